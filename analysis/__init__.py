@@ -1,0 +1,1 @@
+"""Model runs on the clips of a study, statistics, figures and the report."""

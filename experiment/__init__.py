@@ -1,0 +1,1 @@
+"""Studies: their file, tasks, clips, database and web pages."""

@@ -1,0 +1,1 @@
+"""Shapes, materials, rigid-body scenes and the sound they make."""

@@ -1,0 +1,54 @@
+"""Clips as samples and as files."""
+
+import io
+import wave
+from pathlib import Path
+
+import numpy as np
+
+from .errors import InputError
+from .files import replacing
+
+RATE = 44_100  # Hz
+PEAK = 0.5  # of full scale; the rest is room for the overshoot of a browser's resampler
+LONGEST_FILE = 60  # s
+
+
+def at_standard_level(samples: np.ndarray) -> np.ndarray:
+    """The level rule: every clip peaks at `PEAK`, whatever fell and from where."""
+    peak = max(samples.max(), -samples.min())
+    return samples * np.float32(PEAK / peak) if peak > 0 else samples
+
+
+def wav_bytes(samples: np.ndarray) -> bytes:
+    """16-bit PCM. Its size depends on the duration alone; FLAC's would give the damping away."""
+    file = io.BytesIO()
+    with wave.open(file, "wb") as encoder:
+        encoder.setparams((1, 2, RATE, len(samples), "NONE", ""))
+        encoder.writeframes(np.rint(samples * 2**15).astype(np.int16))
+    return file.getvalue()
+
+
+def write_clip(path: Path, samples: np.ndarray) -> None:
+    if path.suffix.lower() != ".wav":
+        raise InputError(f"{path}: clips are WAV files; end the name in .wav")
+    with replacing(path) as partial:
+        partial.write_bytes(wav_bytes(samples))
+
+
+def read_clip(path: Path) -> np.ndarray:
+    """Any audio file as mono float32 at `RATE`."""
+    import soundfile
+    import soxr
+
+    try:
+        with path.open("rb") as file, soundfile.SoundFile(file) as sound:
+            rate = sound.samplerate
+            if sound.frames > LONGEST_FILE * rate:
+                raise InputError(f"{path} is longer than {LONGEST_FILE} s; cut it to one drop")
+            samples = sound.read(dtype="float32", always_2d=True).mean(axis=1)
+    except soundfile.LibsndfileError:
+        raise InputError(f"{path} is not an audio file; give WAV, FLAC, OGG or MP3") from None
+    if not np.isfinite(samples).all():
+        raise InputError(f"{path} holds samples that are not numbers")
+    return samples if rate == RATE else soxr.resample(samples, rate, RATE)

@@ -1,0 +1,178 @@
+"""A solid released from rest above the floor: its motion and its impacts."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from . import bank
+from .bullet import GRAVITY, body_over_floor
+from .drop import DURATION, Drop, Quaternion
+from .errors import InputError
+from .impacts import Impacts
+
+STEP = 1 / 300  # s
+STEPS = round(DURATION / STEP)
+LISTENER = (10.0, 0.0, 1.6)  # m; the drop is at x = y = 0, and z is up
+
+# Holding a body up takes GRAVITY × STEP in each step, or a few times that when the contact has
+# flickered. Only larger impulses are impacts.
+QUIETEST_IMPACT = 4 * GRAVITY * STEP  # m/s
+_AT_REST = 1e-6  # m²/s², twice the kinetic energy per unit mass
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """The solid's state at time 0 and after each step, in the world's frame."""
+
+    positions: np.ndarray  # [steps, 3] m
+    orientations: np.ndarray  # [steps, 4] quaternions
+    velocities: np.ndarray  # [steps, 3] m/s
+    spins: np.ndarray  # [steps, 3] rad/s
+
+
+def clearance(drop: Drop) -> float:
+    """The gap between the solid and the floor at release, in metres."""
+    hull = bank.solid(drop.shape).hull
+    up = _rotation(np.array(drop.rotation, dtype=float))[2]
+    return drop.height - drop.size * float((hull[:, 3] - hull[:, :3] @ up).max())
+
+
+def first_impact_time(drop: Drop) -> float:
+    """The time of free fall in seconds, which the simulation matches to half a step."""
+    return math.sqrt(2 * clearance(drop) / GRAVITY)
+
+
+def fall(drop: Drop) -> Impacts:
+    contacts = np.array(_simulate(drop, None), dtype=float).reshape(-1, 27)
+    points, impulses, listeners = _to_body(contacts, np.array(LISTENER) / drop.size) * drop.size
+    return Impacts(contacts[:, 0] * STEP, points, impulses, listeners)
+
+
+def trajectory(drop: Drop) -> Trajectory:
+    """The motion that gives the impacts of `fall`."""
+    recorded: list[tuple] = []
+    _simulate(drop, recorded)
+    states = np.array(recorded + recorded[-1:] * (STEPS + 1 - len(recorded)))
+    positions, orientations, velocities, spins = np.split(states, [3, 7, 10], axis=1)
+    return Trajectory(positions * drop.size, orientations, velocities * drop.size, spins)
+
+
+def _simulate(drop: Drop, recorded: list[tuple] | None) -> list[float]:
+    """Run Bullet in units of the size. Returns the sounding contacts as `_to_body` takes them."""
+    solid, size, height, orientation = bank.solid(drop.shape), drop.size, drop.height, drop.rotation
+    gap = clearance(drop)
+    if gap < 0:
+        raise InputError(
+            f"at a height of {height:g} m the {drop.shape} starts inside the floor; "
+            f"its centre must be above {height - gap:.3g} m"
+        )
+    gravity = GRAVITY / size
+    quietest = QUIETEST_IMPACT / size / STEP
+    reach = float((np.linalg.norm(solid.hull[:, :3], axis=1) + solid.hull[:, 3]).max())
+    inertia = solid.inertia.tolist()
+    ceiling = gravity * height / size
+
+    def free_fall(steps: int) -> tuple[tuple, tuple]:
+        # Position and velocity after Bullet's semi-implicit Euler steps.
+        z = height / size - gravity * STEP**2 * steps * (steps + 1) / 2
+        return (0.0, 0.0, z), (0.0, 0.0, -gravity * STEP * steps)
+
+    step = _steps_aloft(gap / size, 0, gravity)
+    if recorded is not None:
+        recorded += [(*at, *orientation, *v, 0, 0, 0) for at, v in map(free_fall, range(step + 1))]
+
+    sounding: list[float] = []
+    with body_over_floor(solid, size, drop.restitution, STEP) as (pybullet, client, body):
+        advance, touching = pybullet.stepSimulation, pybullet.getContactPoints
+        pose, motion = pybullet.getBasePositionAndOrientation, pybullet.getBaseVelocity
+        position, velocity = free_fall(step)
+        pybullet.resetBasePositionAndOrientation(body, position, orientation, client)
+        pybullet.resetBaseVelocity(body, velocity, (0, 0, 0), client)
+        aloft_until = step
+        while step < STEPS:
+            advance(client)
+            step += 1
+            # Asking for contacts costs half as much as a step, so do not ask in mid-air.
+            contacts = step > aloft_until and touching(-1, -1, -2, -2, client)
+            # A contact that has opened (distance > 0) still reports its last force.
+            struck = contacts and sum([c[9] for c in contacts if c[8] <= 0]) > quietest
+            if struck or (contacts and step % 16 == 0):
+                (position, turned), (velocity, spin) = pose(body, client), motion(body, client)
+                kinetic = _kinetic_energy(velocity, spin, turned, inertia)
+                if not struck and 2 * kinetic * size**2 < _AT_REST and len(contacts) > 2:
+                    break
+            if struck:
+                # With friction, Newton's law of restitution can add energy (Kane's example):
+                # up to 12% in one glancing bounce. Take any such gain away again.
+                allowed = max(ceiling - gravity * position[2], 0)
+                if kinetic > allowed:
+                    keep, kinetic = math.sqrt(allowed / kinetic), allowed
+                    velocity, spin = [keep * v for v in velocity], [keep * w for w in spin]
+                    pybullet.resetBaseVelocity(body, velocity, spin, client)
+                ceiling = kinetic + gravity * position[2]
+                aloft_until = step + _steps_aloft(position[2] - reach, velocity[2], gravity)
+                for contact in contacts:
+                    if contact[8] <= 0 < contact[9]:
+                        point = contact[5 if contact[1] == body else 6]
+                        push = contact[7][2]  # -1 when Bullet lists the floor first
+                        sounding += (step - 1, *position, *turned, *velocity, *spin, *point)
+                        sounding += (push, contact[9], contact[10], *contact[11])
+                        sounding += (contact[12], *contact[13])
+            if recorded is not None:
+                recorded.append(sum(pose(body, client) + motion(body, client), ()))
+    return sounding
+
+
+def _steps_aloft(room: float, rising: float, gravity: float) -> int:
+    """A number of steps for which a body with this much room below it cannot touch the floor."""
+    if room <= 0:
+        return 0
+    seconds = (rising + math.sqrt(rising**2 + 2 * gravity * room)) / gravity
+    return min(max(int(seconds / STEP) - 1, 0), STEPS)
+
+
+def _kinetic_energy(velocity: tuple, spin: tuple, turned: Quaternion, inertia: list) -> float:
+    x, y, z, w = turned
+    p, q, r = spin
+    a, b, c = 2 * (z * q - y * r), 2 * (x * r - z * p), 2 * (y * p - x * q)
+    p, q, r = p + w * a - y * c + z * b, q + w * b - z * a + x * c, r + w * c - x * b + y * a
+    turning = inertia[0] * p * p + inertia[1] * q * q + inertia[2] * r * r
+    return (math.hypot(*velocity) ** 2 + turning) / 2
+
+
+@njit(cache=True)
+def _rotation(quaternion: np.ndarray) -> np.ndarray:
+    x, y, z, w = quaternion
+    return np.array(
+        (
+            (1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)),
+            (2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)),
+            (2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)),
+        )
+    )
+
+
+@njit(cache=True)
+def _to_body(contacts: np.ndarray, listener: np.ndarray) -> np.ndarray:
+    """Points, impulses and listeners [3, n, 3] in the body's frame.
+
+    A row of `contacts` holds step, position (3), orientation (4), velocity (3), spin (3), contact
+    point (3), sign, normal force, and twice a friction force and its direction (3).
+    """
+    result = np.zeros((3, len(contacts), 3))
+    for index, row in enumerate(contacts):
+        # Bullet finds contacts before it moves the body, so go back one step.
+        position = row[1:4] - row[8:11] * STEP
+        rate = np.sqrt((row[11:14] ** 2).sum()) + 1e-30
+        back = np.append(row[11:14] * np.sin(-rate * STEP / 2) / rate, np.cos(rate * STEP / 2))
+        undo, turned = _rotation(back), _rotation(row[4:8])
+        force = row[17] * (row[19] * row[20:23] + row[23] * row[24:27])
+        force[2] += row[18]
+        for kind, vector in enumerate((row[14:17] - position, force * STEP, listener - position)):
+            for i in range(3):
+                for j in range(3):
+                    for k in range(3):
+                        result[kind, index, k] += vector[i] * undo[i, j] * turned[j, k]
+    return result

@@ -1,0 +1,51 @@
+"""Mirror symmetry, which lets a small table of directions serve the whole sphere.
+
+Reflecting both the impact and the listener in a mirror of the solid leaves the sound unchanged.
+"""
+
+import numpy as np
+from numba import njit
+
+_ON_NO_MIRROR = np.array([0.8312, 0.0137, 0.5558])
+
+
+def oriented(mirrors: np.ndarray) -> np.ndarray:
+    """Flip normals [n, 3] so that one region lies on the positive side of them all."""
+    return mirrors * np.sign(mirrors @ _ON_NO_MIRROR)[:, None]
+
+
+@njit(cache=True)
+def fold(vectors: np.ndarray, mirrors: np.ndarray) -> None:
+    """Reflect `vectors` [n, 3] together, in place, until the first is behind no mirror."""
+    while True:
+        behind, depth = -1, -1e-12
+        for index in range(len(mirrors)):
+            height = 0.0
+            for axis in range(3):
+                height += mirrors[index, axis] * vectors[0, axis]
+            if height < depth:
+                behind, depth = index, height
+        if behind < 0:
+            return
+        for row in range(len(vectors)):
+            height = 0.0
+            for axis in range(3):
+                height += mirrors[behind, axis] * vectors[row, axis]
+            for axis in range(3):
+                vectors[row, axis] -= 2 * height * mirrors[behind, axis]
+
+
+def covering_directions(mirrors: np.ndarray, within: float) -> np.ndarray:
+    """Directions [n, 3] such that any direction, once folded, is `within` radians of one."""
+    count = 40_000
+    z = 1 - (2 * np.arange(count) + 1) / count
+    turn = np.pi * (3 - np.sqrt(5)) * np.arange(count)
+    candidates = np.c_[np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z]
+    for index in range(count):
+        fold(candidates[index : index + 1], mirrors)
+    chosen = [0]
+    closeness = candidates @ candidates[0]
+    while closeness.min() < np.cos(within):
+        chosen.append(int(closeness.argmin()))
+        closeness = np.maximum(closeness, candidates @ candidates[chosen[-1]])
+    return candidates[chosen]
