@@ -45,10 +45,10 @@ def read_clip(path: Path) -> np.ndarray:
         with path.open("rb") as file, soundfile.SoundFile(file) as sound:
             rate = sound.samplerate
             if sound.frames > LONGEST_FILE * rate:
-                raise InputError(f"{path} is longer than {LONGEST_FILE} s; cut it to one drop")
+                raise InputError(f"longer than {LONGEST_FILE} s; cut it to one drop")
             samples = sound.read(dtype="float32", always_2d=True).mean(axis=1)
     except soundfile.LibsndfileError:
-        raise InputError(f"{path} is not an audio file; give WAV, FLAC, OGG or MP3") from None
+        raise InputError("not an audio file; give WAV, FLAC, OGG or MP3") from None
     if not np.isfinite(samples).all():
-        raise InputError(f"{path} holds samples that are not numbers")
+        raise InputError("some samples are not numbers")
     return samples if rate == RATE else soxr.resample(samples, rate, RATE)

@@ -24,8 +24,8 @@ def build_bank(
     shapes: list[str] | None = None,
     jobs: int | None = None,
     progress: Progress = silent,
-) -> None:
-    """Solve the primitives that `folder` does not hold yet, one file each."""
+) -> list[str]:
+    """Solve the primitives that `folder` does not hold yet, one file each, and name them."""
     if find_spec("ngsolve") is None:
         raise InputError("building the bank needs the 'bank' extra: pip install '.[bank]'")
     for shape in shapes or ():
@@ -35,6 +35,7 @@ def build_bank(
     progress("Solving shapes", 0, len(missing))
     for done, _ in enumerate(parallel_map(partial(_build, folder), missing, len(missing), jobs), 1):
         progress("Solving shapes", done, len(missing))
+    return missing
 
 
 def _build(folder: Path, shape: str) -> None:
@@ -64,7 +65,9 @@ def solve_solid(geometry: Geometry) -> Solid:
     longest = np.ptp(positions, axis=1).max()
     points, weights = _triangle_quadrature(int(0.4 * longest * wavenumbers.max()) + 4)
     at, normals, moved = modes.surface(points)
-    outward = np.einsum("tpmx,tpx->tpm", moved, normals / np.linalg.norm(normals, axis=2)[..., None])
+    outward = np.einsum(
+        "tpmx,tpx->tpm", moved, normals / np.linalg.norm(normals, axis=2)[..., None]
+    )
     field = plane_wave_far_field(
         at.reshape(-1, 3),
         (normals * weights[:, None]).reshape(-1, 3),

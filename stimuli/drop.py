@@ -46,10 +46,14 @@ class Drop:
         for name, (low, high, unit) in _LIMITS.items():
             value = getattr(self, name)
             if not low <= value <= high:
-                raise InputError(f"{name} must be between {low:g} and {high:g}{unit}, not {value:g}")
+                raise InputError(
+                    f"{name} must be between {low:g} and {high:g}{unit}, not {value:g}"
+                )
         object.__setattr__(self, "rotation", tuple(self.rotation))
         if len(self.rotation) != 4 or not abs(math.hypot(*self.rotation) - 1) < 1e-6:
-            raise InputError(f"rotation must be a unit quaternion (x, y, z, w), not {self.rotation}")
+            raise InputError(
+                f"rotation must be a unit quaternion (x, y, z, w), not {self.rotation}"
+            )
 
     @property
     def material(self) -> str:

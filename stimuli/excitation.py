@@ -43,7 +43,9 @@ def _fold_all(vectors: np.ndarray, mirrors: np.ndarray, directions: np.ndarray) 
     for impact in range(len(vectors)):
         fold(vectors[impact], mirrors)
         x, y, z = vectors[impact, 0]
-        nearest[impact] = (x * directions[:, 0] + y * directions[:, 1] + z * directions[:, 2]).argmax()
+        nearest[impact] = (
+            x * directions[:, 0] + y * directions[:, 1] + z * directions[:, 2]
+        ).argmax()
     return nearest
 
 

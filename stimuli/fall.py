@@ -95,7 +95,7 @@ def _simulate(drop: Drop, recorded: list[tuple] | None) -> list[float]:
             advance(client)
             step += 1
             # Asking for contacts costs half as much as a step, so do not ask in mid-air.
-            contacts = step > aloft_until and touching(-1, -1, -2, -2, client)
+            contacts = touching(-1, -1, -2, -2, client) if step > aloft_until else ()
             # A contact that has opened (distance > 0) still reports its last force.
             struck = contacts and sum([c[9] for c in contacts if c[8] <= 0]) > quietest
             if struck or (contacts and step % 16 == 0):
@@ -109,7 +109,7 @@ def _simulate(drop: Drop, recorded: list[tuple] | None) -> list[float]:
                 allowed = max(ceiling - gravity * position[2], 0)
                 if kinetic > allowed:
                     keep, kinetic = math.sqrt(allowed / kinetic), allowed
-                    velocity, spin = [keep * v for v in velocity], [keep * w for w in spin]
+                    velocity, spin = (tuple(keep * x for x in v) for v in (velocity, spin))
                     pybullet.resetBaseVelocity(body, velocity, spin, client)
                 ceiling = kinetic + gravity * position[2]
                 aloft_until = step + _steps_aloft(position[2] - reach, velocity[2], gravity)

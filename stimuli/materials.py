@@ -35,7 +35,9 @@ def material_named(name: str) -> Material:
 
 def nearest_material(material: Material) -> str:
     """The paper's coarse label: the nearest of its four materials."""
-    return min(PAPER_MATERIALS, key=lambda name: math.dist(_scaled(MATERIALS[name]), _scaled(material)))
+    return min(
+        PAPER_MATERIALS, key=lambda name: math.dist(_scaled(MATERIALS[name]), _scaled(material))
+    )
 
 
 def _scaled(material: Material) -> tuple[float, ...]:

@@ -61,7 +61,9 @@ def solve_modes(geometry: Geometry, count: int) -> Modes:
     position = ng.CF((ng.x, ng.y, ng.z))
     volume = ng.Integrate(1, mesh, order=8)
     centre = np.array(ng.Integrate(position, mesh, order=8)) / volume
-    spread = np.array([ng.Integrate((position[i] - centre[i]) ** 2, mesh, order=8) for i in range(3)])
+    spread = np.array(
+        [ng.Integrate((position[i] - centre[i]) ** 2, mesh, order=8) for i in range(3)]
+    )
     inertia = (spread.sum() - spread) / volume
     frequencies = np.sqrt(eigenvalues[_RIGID_MODES:])
     return Modes(frequencies, volume, centre, inertia, mesh, ng.CF(tuple(fields)))

@@ -19,7 +19,9 @@ def render(drop: Drop) -> np.ndarray:
     """The clip: 3 s of float32 samples at 44.1 kHz, from the moment of release."""
     impacts = fall(drop)
     if not len(impacts):
-        raise InputError(f"a fall from {drop.height:g} m is too short to be heard; raise the height")
+        raise InputError(
+            f"a fall from {drop.height:g} m is too short to be heard; raise the height"
+        )
     samples = sound(drop, impacts)
     if not samples.any():
         raise InputError(

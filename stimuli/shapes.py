@@ -111,7 +111,10 @@ def _spindle() -> Geometry:
     radius = 0.22
     tangent = np.arcsin((radius - _TIP) / 0.5)
     waist = _arc((0, 0), radius, -tangent, tangent)
-    bottom, top = _lines((0, -0.5), (_TIP, -0.5), waist[0]), _lines(waist[-1], (_TIP, 0.5), (0, 0.5))
+    bottom, top = (
+        _lines((0, -0.5), (_TIP, -0.5), waist[0]),
+        _lines(waist[-1], (_TIP, 0.5), (0, 0.5)),
+    )
     core = np.array([[0, _TIP - 0.5, _TIP], [0, 0, radius], [0, 0.5 - _TIP, _TIP]])
     return Revolution((*bottom, waist, *top), core)
 

@@ -1,0 +1,60 @@
+"""Running a model on a study's clip files, with a cache that makes it resumable."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+from ..experiment.clips import Clip
+from ..model.infer import Model, infer_files
+from ..model.inference import Inference
+from ..stimuli.bank import bank_digest
+from ..stimuli.drop import Drop
+from ..stimuli.errors import InputError
+from ..stimuli.files import replacing
+from ..stimuli.parallel import Progress, silent
+
+
+def run_model(
+    folder: Path,
+    clips: list[Clip],
+    name: str,
+    model: Model,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> dict[str, Inference]:
+    """The model's result for each item. Only clips that it has not yet heard are run."""
+    settings = hashlib.sha256(f"{model!r} {bank_digest()} {_code_digest()}".encode()).hexdigest()
+    shelf = folder / "models" / f"{name}-{settings[:12]}"
+    shelf.mkdir(parents=True, exist_ok=True)
+    results = {c.item: kept for c in clips if (kept := _read(shelf / f"{c.sha256}.json"))}
+    missing = [clip for clip in clips if clip.item not in results]
+    if missing:
+        progress(f"Running {name}", len(results), len(clips))
+    heard = infer_files([clip.path(folder).resolve() for clip in missing], model, jobs=jobs)
+    for clip, result in zip(missing, heard, strict=True):
+        if isinstance(result, InputError):
+            raise result
+        with replacing(shelf / f"{clip.sha256}.json") as partial:
+            partial.write_text(json.dumps(asdict(result)), encoding="utf-8")
+        results[clip.item] = result
+        progress(f"Running {name}", len(results), len(clips))
+    return {clip.item: results[clip.item] for clip in clips}
+
+
+@cache
+def _code_digest() -> str:
+    """Changes with the source of the models and the engine, so no result outlives its code."""
+    root, digest = Path(__file__).parent.parent, hashlib.sha256()
+    for source in sorted([*root.glob("model/*.py"), *root.glob("stimuli/*.py")]):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+def _read(path: Path) -> Inference | None:
+    try:
+        stored = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):  # not yet run, or cut short by a power failure
+        return None
+    return Inference(tuple(Drop(**state) for state in stored["states"]), tuple(stored["distances"]))

@@ -1,0 +1,33 @@
+"""The `clonk` command."""
+
+import sys
+
+import click
+
+from ..stimuli.errors import InputError
+from . import sounds, studies
+
+
+@click.group(commands=[*studies.COMMANDS, *sounds.COMMANDS])
+@click.version_option(package_name="clonk")
+def clonk() -> None:
+    """Listening experiments on physically simulated sounds. Try `clonk demo`."""
+
+
+def main() -> None:
+    """Run a command. A user's mistake ends in one line and a non-zero exit."""
+    try:
+        sys.exit(clonk.main(prog_name="clonk", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        sys.exit(0)
+    except click.ClickException as error:
+        message, status = error.format_message(), 2
+    except click.Abort:
+        message, status = "interrupted; run the same command to go on", 130
+    except InputError as error:
+        message, status = str(error), 1
+    except OSError as error:
+        message, status = f"{error.filename}: {error.strerror}" if error.filename else str(error), 1
+    click.echo(f"clonk: {message}", err=True)
+    sys.exit(status)

@@ -1,0 +1,95 @@
+"""A design: the clips that one version of a study file led to, recorded in the database."""
+
+import json
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+
+from ..stimuli.bank import bank_digest
+from ..stimuli.drop import Drop
+from ..stimuli.errors import InputError
+from ..stimuli.parallel import Progress, silent
+from . import schema
+from .clips import Clip, Role, draw_drops, make_clip, restore_clip
+from .database import Database
+from .study import STUDY_FILE, Study
+
+
+@dataclass(frozen=True)
+class Design:
+    id: int
+    bank: str  # the digest of the bank that made the clips
+    blocks: tuple[str, ...]
+    clips: dict[str, Clip]  # by item
+
+    def select(self, role: Role, block: str | None = None) -> list[Clip]:
+        """The clips with this role, in one block or in all."""
+        return [c for c in self.clips.values() if c.role == role and block in (None, c.block)]
+
+
+def prepare(study: Study, database: Database, progress: Progress = silent) -> Design:
+    """The design that the study file describes, with all its clips on disk and checked."""
+    settings = json.dumps(study.settings.design())
+    with database.reading() as connection:
+        _refuse_change(study, settings, connection)
+        found = _find(study, settings, connection)
+    if found is not None:
+        for clip in found.clips.values():
+            restore_clip(study.folder, clip)
+        return found
+
+    drops, clips = list(draw_drops(study.settings)), []
+    progress("Rendering clips", 0, len(drops))
+    for block, role, drop in drops:
+        clips.append(make_clip(study.folder, block, role, drop))
+        progress("Rendering clips", len(clips), len(drops))
+    with database.writing() as connection:
+        # Another process may have prepared the same study in the meantime.
+        return _find(study, settings, connection) or _record(study, settings, clips, connection)
+
+
+def _refuse_change(study: Study, settings: str, connection: sa.Connection) -> None:
+    taken = sa.select(schema.participants.c.design_id).where(schema.participants.c.kind == "human")
+    query = sa.select(schema.designs.c.settings).where(schema.designs.c.id.in_(taken))
+    in_use = connection.scalars(query).all()
+    if in_use and settings not in in_use:
+        old, new = json.loads(in_use[0]), json.loads(settings)
+        name = next(name for name in old if old[name] != new.get(name))
+        raise InputError(
+            f"people have taken part with {name} = {old[name]}, and {study.folder / STUDY_FILE} "
+            f"now has {new.get(name)}; change it back, or copy the file into a new folder"
+        )
+
+
+def _find(study: Study, settings: str, connection: sa.Connection) -> Design | None:
+    design = connection.execute(sa.select(schema.designs).filter_by(settings=settings)).first()
+    if design is None:
+        return None
+    rows = connection.execute(
+        sa.select(schema.clips).filter_by(design_id=design.id).order_by(schema.clips.c.position)
+    )
+    clips = {
+        r.item: Clip(r.block, r.role, r.sha256, Drop(**r.latents), r.truths, r.poses) for r in rows
+    }
+    return Design(design.id, design.bank, tuple(study.settings.blocks), clips)
+
+
+def _record(study: Study, settings: str, clips: list[Clip], connection: sa.Connection) -> Design:
+    insert = sa.insert(schema.designs).values(settings=settings, bank=bank_digest())
+    number = connection.execute(insert.returning(schema.designs.c.id)).scalar_one()
+    rows = [
+        {
+            "design_id": number,
+            "item": clip.item,
+            "position": position,
+            "block": clip.block,
+            "role": clip.role,
+            "sha256": clip.sha256,
+            "latents": asdict(clip.drop),
+            "truths": clip.truths,
+            "poses": clip.poses,
+        }
+        for position, clip in enumerate(clips)
+    ]
+    connection.execute(sa.insert(schema.clips), rows)
+    return Design(number, bank_digest(), tuple(study.settings.blocks), {c.item: c for c in clips})

@@ -1,0 +1,23 @@
+// Pages are <template> elements. Text only ever enters them as text.
+
+/** A copy of a template: its root, and its elements by their data-slot. */
+export function build(id, contents = {}) {
+  const root = document.getElementById(id).content.firstElementChild.cloneNode(true);
+  const slots = {};
+  for (const element of root.querySelectorAll("[data-slot]")) slots[element.dataset.slot] = element;
+  for (const [name, content] of Object.entries(contents)) slots[name].append(...[content].flat());
+  return { root, slots };
+}
+
+export function paragraphs(texts) {
+  return texts.map((text) => Object.assign(document.createElement("p"), { textContent: text }));
+}
+
+export function capitalised(text) {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
+/** Show a message above the page, or hide it with "". */
+export function notify(message) {
+  document.getElementById("notice").textContent = message;
+}

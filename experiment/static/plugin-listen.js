@@ -1,0 +1,95 @@
+// A jsPsych plugin: play a clip, replay it at will, and answer once it has been heard.
+
+import { now, stop } from "./audio.js";
+import { build, capitalised } from "./dom.js";
+import { exampleCard } from "./pages.js";
+import { Player } from "./player.js";
+
+const { ParameterType } = jsPsychModule;
+
+export class ListenPlugin {
+  static info = {
+    name: "clonk-listen",
+    version: "1.0.0",
+    parameters: {
+      /** The clip. */
+      item: { type: ParameterType.STRING, default: undefined },
+      /** The block, as the server describes it: its tasks, examples and anchors. */
+      block: { type: ParameterType.OBJECT, default: undefined },
+      /** The page's heading. */
+      title: { type: ParameterType.STRING, default: undefined },
+      /** Takes the data, and resolves once they are stored. */
+      save: { type: ParameterType.FUNCTION, default: undefined },
+    },
+    data: {
+      item: { type: ParameterType.STRING },
+      /** The chosen option, by task. */
+      responses: { type: ParameterType.OBJECT },
+      /** Milliseconds on the audio clock from the start of the first play to the answer. */
+      rt_ms: { type: ParameterType.INT },
+      /** How often the clip was started. */
+      plays: { type: ParameterType.INT },
+    },
+  };
+
+  async trial(display, { item, block, title, save }) {
+    const player = new Player(item, "the sound");
+    const fieldsets = questions(block.tasks);
+    const anchors = block.examples.slice(0, block.anchors).map((e) => exampleCard(block, e).root);
+    const contents = { title, player: player.button, questions: fieldsets, anchors };
+    const { root: form, slots } = build("trial", contents);
+    const chosen = () => Object.fromEntries(new FormData(form));
+
+    function update() {
+      for (const fieldset of fieldsets) fieldset.disabled = !player.heard;
+      slots.next.disabled = Object.keys(chosen()).length < block.tasks.length;
+      slots.waiting.textContent = player.heard ? "" : "You can answer once the sound has ended.";
+    }
+
+    function shortcut(event) {
+      if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.key.toLowerCase() === "p") player.button.click();
+      const option = form.querySelectorAll("input")[Number(event.key) - 1];
+      if (option && player.heard) {
+        option.click();
+        (slots.next.disabled ? option : slots.next).focus();
+      }
+    }
+
+    slots.compare.hidden = anchors.length === 0;
+    player.addEventListener("heard", update);
+    form.addEventListener("change", update);
+    document.addEventListener("keydown", shortcut);
+    update();
+    display.replaceChildren(form);
+    window.scrollTo(0, 0);
+    player.button.focus();
+
+    await new Promise((submitted) => {
+      form.addEventListener("submit", (event) => {
+        event.preventDefault();
+        submitted();
+      });
+    });
+    const rt_ms = Math.round(1000 * (now() - player.firstStartedAt));
+    const data = { item, responses: chosen(), rt_ms, plays: player.plays };
+    stop();
+    document.removeEventListener("keydown", shortcut);
+    form.inert = true;
+    slots.waiting.textContent = "Saving…";
+    await save(data);
+    return data;
+  }
+}
+
+function questions(tasks) {
+  let key = 0;
+  return tasks.map(({ name, question, options }) => {
+    const choices = options.map((value) => {
+      const { root } = build("option", { label: capitalised(value), key: String(++key) });
+      Object.assign(root.querySelector("input"), { name, value });
+      return root;
+    });
+    return build("question", { question, options: choices }).root;
+  });
+}

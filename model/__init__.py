@@ -1,0 +1,1 @@
+"""Listeners: a waveform goes in, beliefs about the scene come out."""

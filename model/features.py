@@ -1,0 +1,49 @@
+"""What the paper's model listens for (Zhang et al. 2017, sections 4.1 and 4.2)."""
+
+from functools import cache
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..stimuli.audio import RATE
+
+WINDOW = 5000
+HOP = WINDOW - 2000
+FFT_LENGTH = 10_000
+_TAPER = 0.25  # the share of the Tukey window that is not flat
+_ONSET = 0.02  # of the peak
+
+
+@cache
+def _tukey() -> np.ndarray:
+    from_end = np.minimum(np.arange(WINDOW), np.arange(WINDOW, 0, -1)) / (_TAPER * WINDOW / 2)
+    return (np.sin(np.pi / 2 * np.minimum(from_end, 1)) ** 2).astype(np.float32)
+
+
+def spectrogram(samples: np.ndarray) -> np.ndarray:
+    """[frames, 5001]: magnitudes scaled to unit norm, so that gain does not matter."""
+    frames = sliding_window_view(samples, WINDOW)[::HOP]
+    heard = np.flatnonzero(frames.any(axis=1))  # most frames of a damped solid are silent
+    padded = np.zeros((len(heard), FFT_LENGTH), np.float32)
+    np.multiply(frames[heard], _tukey(), out=padded[:, :WINDOW])
+    magnitudes = np.abs(scipy.fft.rfft(padded))
+    result = np.zeros((len(frames), magnitudes.shape[1]), np.float32)
+    result[heard] = magnitudes / _norm(magnitudes)
+    return result
+
+
+def distance(first: np.ndarray, second: np.ndarray) -> float:
+    """The l2 distance between two spectrograms: 0 when equal, √2 with nothing in common."""
+    return _norm(first - second)
+
+
+def onset_time(samples: np.ndarray) -> float:
+    """When the first impact is heard, in seconds."""
+    level = np.abs(samples)
+    return int(np.argmax(level > _ONSET * level.max())) / RATE
+
+
+def _norm(values: np.ndarray) -> float:
+    # Not BLAS, whose rounding depends on its number of threads and would steer the chain.
+    return float(np.sqrt(np.einsum("ij,ij", values, values)))

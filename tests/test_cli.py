@@ -1,0 +1,112 @@
+"""The commands, each in a process of its own."""
+
+import csv
+import json
+import socket
+
+import pytest
+import soundfile
+from conftest import clonk, sql
+
+from clonk.stimuli.audio import wav_bytes
+from clonk.stimuli.dataset import write_dataset
+from clonk.stimuli.drop import Drop
+from clonk.stimuli.errors import InputError
+from clonk.stimuli.render import render
+
+
+def test_render_then_infer_beside_the_users_own_model_py(tmp_path):
+    (tmp_path / "model.py").write_text("raise SystemExit(9)")
+    made = clonk(
+        "render",
+        "-o",
+        "a.wav",
+        "--shape",
+        "Cube",
+        "--material",
+        "steel",
+        "--height",
+        1.9,
+        cwd=tmp_path,
+    )
+    assert (made.returncode, made.stderr) == (0, "")
+    info = soundfile.info(tmp_path / "a.wav")
+    assert (info.frames, info.samplerate, info.subtype) == (132300, 44100, "PCM_16")
+    heard = clonk("infer", "./a.wav", "model.py", "--json", "--jobs", 1, cwd=tmp_path)
+    [result] = map(json.loads, heard.stdout.splitlines())
+    assert result["file"] == "./a.wav"
+    assert result["height"] == pytest.approx(1.9, abs=0.3)
+    assert {"shape", "specific_modulus", "restitution", "alpha", "beta", "material"} < result.keys()
+    assert heard.returncode == 1
+    assert heard.stderr.startswith("clonk: model.py: not an audio file")
+
+
+def test_a_datasets_labels_reproduce_its_clips_for_any_jobs_and_after_a_resume(tmp_path):
+    assert (
+        clonk("dataset", "-n", 260, "-o", tmp_path / "a", "--seed", 3, "--jobs", 2).returncode == 0
+    )
+    write_dataset(tmp_path / "b", 100, seed=3, jobs=1)
+    (tmp_path / "b" / "000007.wav").unlink()
+    write_dataset(tmp_path / "b", 260, seed=3, jobs=1)
+    for file in (tmp_path / "a").iterdir():
+        assert file.read_bytes() == (tmp_path / "b" / file.name).read_bytes()
+    with (tmp_path / "a" / "labels.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 260
+    for row in rows[::50]:
+        names = ("specific_modulus", "height", "restitution", "alpha", "beta")
+        rotation = tuple(float(row[f"rotation_{axis}"]) for axis in "xyzw")
+        drop = Drop(row["shape"], *(float(row[name]) for name in names), rotation)
+        assert wav_bytes(render(drop)) == (tmp_path / "a" / row["file"]).read_bytes()
+    for count, seed, message in [(260, 4, "made with seed 3"), (5, 3, "more than 5 clips")]:
+        with pytest.raises(InputError, match=message):
+            write_dataset(tmp_path / "b", count, seed)
+
+
+def test_demo_simulate_export_and_report_agree_on_the_answers(study, tmp_path):
+    for _ in range(2):  # the second run finds nothing left to do
+        demo = clonk("demo", study, "--no-serve", "--jobs", 1)
+        assert f"Report: {study / 'report' / 'report.html'}" in demo.stdout
+    assert demo.stderr == ""
+    done = json.loads(clonk("simulate", study, "-n", 2, "--json").stdout)
+    assert done["rows"] == 40
+    assert done["saves_per_s"] > 0
+    assert "440 answers" in clonk("export", study, "-o", tmp_path / "t.csv").stdout
+    assert clonk("report", study, "--model", "unsupervised").returncode == 0
+    summary = json.loads((study / "report" / "summary.json").read_text())
+    [(exact,)] = sql(study, "SELECT avg(truth = response) FROM answers WHERE task = 'material'")
+    assert summary["tasks"]["material"]["simulated"]["accuracy"] == pytest.approx(exact)
+    assert summary["tasks"]["material"]["human"]["accuracy"] is None
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("render -o a.wav --shape cub", "did you mean 'cube'"),
+        ("render -o a.wav --shape cube --material cheese", "unknown material 'cheese'"),
+        ("render -o a.wav --shape cube --restitution 1.5", "between 0 and 0.99"),
+        ("render -o a.wav --shape cube --alpha nan", "alpha must be between"),
+        ("render -o a.wav --shape cube --height tall", "--height"),
+        ("render -o a.mp3 --shape cube", "end the name in .wav"),
+        ("render -o nowhere/a.wav --shape cube", "nowhere/a.wav: No such file"),
+        ("dataset -n 1 -o study", "holds other files"),
+        ("infer study/study.toml", "not an audio file"),
+        ("serve nowhere", "clonk init nowhere"),
+        ("init other --template papr", "did you mean 'paper'"),
+        ("export study -o study/study.db", "end the name in .csv"),
+        ("report study --model oracle", "unknown model 'oracle'"),
+        ("serve study --port {port}", "address already in use"),
+        ("simulate study -n 1 --url nonsense", "no study answers at nonsense"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_no_file(study, command, cause):
+    def files():
+        return {path: path.read_bytes() for path in study.parent.rglob("*") if path.is_file()}
+
+    before = files()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = clonk(*command.format(port=taken.getsockname()[1]).split(), cwd=study.parent)
+    assert result.returncode != 0
+    [line] = result.stderr.splitlines()
+    assert cause in line
+    assert files() == before

@@ -1,0 +1,143 @@
+"""Study files, and the clips that they lead to."""
+
+import hashlib
+from collections import Counter
+
+import numpy as np
+import pytest
+import soundfile
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from conftest import Visitor, edit, prepared, sql
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clonk.experiment import schema
+from clonk.experiment.blocks import BLOCKS
+from clonk.experiment.database import Database
+from clonk.experiment.study import init_study, load_study
+from clonk.stimuli.errors import InputError
+from clonk.stimuli.render import render
+
+
+def test_the_paper_template_is_section_5_1(tmp_path):
+    init_study(tmp_path)
+    design = prepared(tmp_path)
+    for block in ("shape", "material", "height"):
+        assert len(design.select("test", block)) == 52
+        assert len(design.select("example", block)) == 4
+    counts = Counter(pair for clip in design.select("test") for pair in clip.truths.items())
+    assert [counts["material", m] for m in ("steel", "ceramic", "polystyrene", "wood")] == [13] * 4
+    assert counts["height", "low"] == counts["height", "high"] == 26
+    assert counts["shape-pointy", "yes"] == 26
+    assert counts["shape-edge", "yes"] == counts["shape-curved", "yes"] == 29
+    assert len({clip.path(tmp_path).stat().st_size for clip in design.clips.values()}) == 1
+
+
+@given(st.sampled_from(list(BLOCKS)), st.integers(0, 10**6))
+def test_four_examples_show_every_option(name, seed):
+    examples = BLOCKS[name].examples(4, np.random.default_rng(seed))
+    for task in BLOCKS[name].tasks:
+        assert {task.answer(drop) for drop in examples} == set(task.options)
+
+
+@given(st.sampled_from(["material", "height"]), st.integers(2, 90), st.integers(0, 10**6))
+def test_classes_are_balanced_for_any_number_of_clips(name, count, seed):
+    [task] = BLOCKS[name].tasks
+    answers = [task.answer(d) for d in BLOCKS[name].tests(count, np.random.default_rng(seed))]
+    assert len(answers) == count
+    assert np.ptp([answers.count(option) for option in task.options]) <= 1
+
+
+def test_clip_files_hold_the_engines_samples_to_16_bits(study):
+    for clip in prepared(study).clips.values():
+        samples, rate = soundfile.read(clip.path(study))
+        assert rate == 44100
+        assert np.abs(samples - render(clip.drop)).max() <= 2**-16
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "clips = 4",
+            "clip = 4",
+            r"\[blocks.shape\], unknown setting 'clip'; did you mean 'clips'",
+        ),
+        ("blocks.height", "blocks.hieght", "unknown block 'hieght'; did you mean 'height'"),
+        ("clips = 4", "clips = -4", "blocks.shape.clips should be greater than or equal to 2"),
+        ("clips = 4", "clips = 10000000", "blocks.shape.clips should be less than or equal to"),
+        ("clips = 4", 'clips = "many"', "blocks.shape.clips should be a valid integer"),
+        ("seed = 2017", "", "seed is missing"),
+        ("seed = 2017", "seed = ", "not valid TOML.*line 8"),
+        ("seed = 2017", "self = 2017", "unknown setting 'self'"),
+        ("format = 1", "format = 2", "format should be 1"),
+        ('["unsupervised"]', '"unsupervised"', "report.models should be a list"),
+    ],
+)
+def test_a_mistyped_study_file_gets_one_line_that_names_the_cause(study, old, new, message):
+    edit(study, old, new)
+    with pytest.raises(InputError, match=message) as caught:
+        load_study(study)
+    assert "\n" not in str(caught.value)
+
+
+def test_a_study_file_from_windows_or_in_other_case_is_the_same_study(study):
+    clean, file = load_study(study).settings, study / "study.toml"
+    edit(study, "blocks.shape", "Blocks.Shape")
+    edit(study, "seed =", "SEED =")
+    file.write_text(file.read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
+    assert load_study(file).settings == clean
+
+
+def test_init_never_replaces_a_study_file(study):
+    with pytest.raises(InputError, match="already exists"):
+        init_study(study)
+    assert load_study(study).settings.blocks["shape"].clips == 4
+
+
+def test_a_missing_or_damaged_clip_is_rendered_again(study):
+    lost, damaged = prepared(study).select("test")[:2]
+    lost.path(study).unlink()
+    damaged.path(study).write_bytes(b"RIFF")
+    prepared(study)
+    for clip in (lost, damaged):
+        assert hashlib.sha256(clip.path(study).read_bytes()).hexdigest() == clip.sha256
+
+
+def test_a_clip_that_renders_differently_is_never_swapped_in(study):
+    clip = prepared(study).select("test")[0]
+    clip.path(study).unlink()
+    sql(study, "UPDATE clips SET latents = json_set(latents, '$.height', 1.234)")
+    with pytest.raises(InputError, match="restore it from a backup"):
+        prepared(study)
+
+
+def test_the_design_can_change_until_a_person_takes_part(study, client, running):
+    clip = running.design.select("test")[0]
+    Visitor(client, "simulated").answer(clip.item, clip.truths)
+    edit(study, "seed = 2017", "seed = 5")
+    assert clip.item not in prepared(study).clips
+    assert sql(study, "SELECT count(*) FROM answers") == [(3,)]
+
+    Visitor(client, "human")
+    with pytest.raises(InputError, match=r"taken part with seed = 2017.*now has 5"):
+        prepared(study)
+    edit(study, "seed = 5", "seed = 2017")
+    assert prepared(study) == running.design
+
+
+def test_the_migrations_build_the_schema_with_durable_commits(tmp_path):
+    with Database(tmp_path) as database, database.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+
+
+def test_a_database_from_a_newer_release_or_a_broken_one_is_left_alone(study):
+    sql(study, "UPDATE alembic_version SET version_num = '99'")
+    with pytest.raises(InputError, match="newer clonk"):
+        Database(study)
+    (study / "study.db").write_text("not a database " * 99)
+    with pytest.raises(InputError, match="cannot open"):
+        Database(study)
+    assert (study / "study.db").read_text() == "not a database " * 99
