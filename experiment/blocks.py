@@ -104,7 +104,7 @@ BLOCKS = {
     "height": Block(
         "Height",
         (
-            "You will hear an object fall from low (1 to 1.5\u00a0m) or from high (1.5 to 2\u00a0m).",
+            "You will hear an object fall from low (1 to 1.5 m) or from high (1.5 to 2 m).",
             "The object is let go at the moment you press Play, so the silence at the start is "
             "informative: the longer it lasts, the higher the fall.",
             "The lowest and the highest drop stay on the page. Play them whenever you want to "
