@@ -40,6 +40,7 @@ def write_report(
     models: Sequence[str] = (),
     sweeps: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Run the models that are not yet run, and write `report.html` and `summary.json`.
@@ -49,11 +50,13 @@ def write_report(
     loaded = load_study(study)
     settings = loaded.settings
     sweeps = settings.report.sweeps if sweeps is None else sweeps
-    chosen = {name: model_named(name, sweeps) for name in models or settings.report.models}
+    chosen = {
+        name: model_named(name, sweeps, loaded.prior) for name in models or settings.report.models
+    }
     with Database(loaded.folder) as database:
         design = prepare(loaded, database, progress)
         results = {
-            name: run_model(loaded.folder, design.select("test"), name, model, jobs, progress)
+            name: run_model(loaded, design.select("test"), name, model, jobs, scheduler, progress)
             for name, model in chosen.items()
         }
         stored = participant_trials(database)
@@ -64,6 +67,7 @@ def write_report(
         "title": settings.title,
         "clonk": version("clonk"),
         "seed": settings.seed,
+        "scene": loaded.scene(),
         "bank": {"clips": design.bank, "models": bank_digest()},
         "resamples": RESAMPLES,
         "participants": count_participants(design, people),

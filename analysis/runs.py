@@ -3,36 +3,42 @@
 import hashlib
 import json
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 
 from ..experiment.clips import Clip
+from ..experiment.study import Study
 from ..model.infer import Model, infer_files
 from ..model.inference import Inference
-from ..stimuli.bank import bank_digest
+from ..stimuli.bank import solve_missing
 from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
+from ..stimuli.installation import installation_digest
 from ..stimuli.parallel import Progress, silent
 
 
 def run_model(
-    folder: Path,
+    study: Study,
     clips: list[Clip],
     name: str,
     model: Model,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> dict[str, Inference]:
     """The model's result for each item. Only clips that it has not yet heard are run."""
-    settings = hashlib.sha256(f"{model!r} {bank_digest()} {_code_digest()}".encode()).hexdigest()
+    folder = study.folder
+    # With the installation in the key, no result outlives the code or the bank that gave it.
+    key = f"{model!r} {study.scene()} {installation_digest()}"
+    settings = hashlib.sha256(key.encode()).hexdigest()
     shelf = folder / "models" / f"{name}-{settings[:12]}"
     shelf.mkdir(parents=True, exist_ok=True)
     results = {c.item: kept for c in clips if (kept := _read(shelf / f"{c.sha256}.json"))}
     missing = [clip for clip in clips if clip.item not in results]
     if missing:
+        solve_missing(study.prior.bodies(), progress)
         progress(f"Running {name}", len(results), len(clips))
-    heard = infer_files([clip.path(folder).resolve() for clip in missing], model, jobs=jobs)
+    heard = infer_files([clip.path(folder) for clip in missing], model, 0, jobs, scheduler)
     for clip, result in zip(missing, heard, strict=True):
         if isinstance(result, InputError):
             raise result
@@ -41,15 +47,6 @@ def run_model(
         results[clip.item] = result
         progress(f"Running {name}", len(results), len(clips))
     return {clip.item: results[clip.item] for clip in clips}
-
-
-@cache
-def _code_digest() -> str:
-    """Changes with the source of the models and the engine, so no result outlives its code."""
-    root, digest = Path(__file__).parent.parent, hashlib.sha256()
-    for source in sorted([*root.glob("model/*.py"), *root.glob("stimuli/*.py")]):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()
 
 
 def _read(path: Path) -> Inference | None:

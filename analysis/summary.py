@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..experiment.blocks import BLOCKS
 from ..experiment.design import Design
 from ..experiment.tasks import Task
 from ..model.inference import Inference
@@ -17,7 +16,7 @@ KINDS = ("human", "simulated")
 def summarise_tasks(design: Design, people: pd.DataFrame, models: dict[str, pd.DataFrame]) -> dict:
     summary = {}
     for block in design.blocks:
-        for task in BLOCKS[block].tasks:
+        for task in design.blocks[block].tasks:
             truths = [clip.truths[task.name] for clip in design.select("test", block)]
             summary[task.name] = {
                 "label": task.label,

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from ..experiment.blocks import BLOCKS
 from ..experiment.database import Database
 from ..experiment.design import Design
 from ..experiment.export import COLUMNS, trial_rows
@@ -20,7 +19,7 @@ def model_trials(design: Design, name: str, results: dict[str, Inference]) -> pd
         for block in design.blocks
         for clip in design.select("test", block)
         for sweep, state in enumerate(results[clip.item].states)
-        for task in BLOCKS[block].tasks
+        for task in design.blocks[block].tasks
     ]
     columns = ["observer", "kind", "task", "item", "truth", "response", "sweep"]
     return pd.DataFrame(rows, columns=columns)

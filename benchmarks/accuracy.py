@@ -9,7 +9,7 @@ from scipy.stats import binomtest, bootstrap
 
 from clonk.model.infer import infer_files
 from clonk.stimuli.dataset import dataset_drop, write_dataset
-from clonk.stimuli.drop import MODULI, TABLE_2
+from clonk.stimuli.prior import MODULI, TABLE_2
 
 SEED = 2000  # the model's settings were chosen on seed 1000
 

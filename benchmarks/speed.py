@@ -23,11 +23,11 @@ from clonk.stimuli.bank import solid
 from clonk.stimuli.bullet import body_over_floor
 from clonk.stimuli.dataset import dataset_drop
 from clonk.stimuli.drop import Drop
-from clonk.stimuli.fall import STEP, STEPS
 from clonk.stimuli.render import CLIP_LENGTH, render
 from clonk.stimuli.synthesis import Ringing, direct_sum, synthesise
 
 SEED = 77
+STEP, STEPS = 1 / 300, 900
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -105,6 +105,7 @@ def commands(folder: Path) -> None:
     command(folder, "infer a.wav")
     command(folder, "dataset -n 100 -o small")
     command(folder, "dataset -n 10000 -o large")
+    command(folder, "render -o die.wav --shape cube --size 0.02")
     command(folder, "demo --no-serve")
     command(folder, "report demo", ", models cached")
     saves = json.loads(command(folder, "simulate demo -n 100 --json"))["saves_per_s"]

@@ -12,7 +12,9 @@ from .progress import ShowProgress
 
 @click.command()
 @click.option("-o", "--output", type=options.PATH, required=True, help="The WAV file to write.")
-@click.option("--shape", required=True, help="One of the 14 primitives, such as cube or torus.")
+@click.option(
+    "--shape", required=True, help="A primitive such as cube, or an STL, OBJ or PLY file."
+)
 @click.option("--material", help="steel, ceramic, polystyrene, wood, bronze or aluminum.")
 @click.option("--specific-modulus", type=float, help="Young's modulus over density, m²/s².")
 @click.option("--alpha", type=float, help="Stiffness damping, s.")
@@ -20,17 +22,38 @@ from .progress import ShowProgress
 @click.option("--height", type=float, help="Of the centre of mass at release, m.")
 @click.option("--restitution", type=float, help="From 0 to 0.99.")
 @click.option("--size", type=float, help="The longest extent, m. [default: 0.5]")
+@click.option("--density", type=float, help="kg/m³; heard only on the tabletop.")
+@click.option("--poisson-ratio", type=float, help="Any but 0.3 is solved on first use.")
+@click.option(
+    "--setting",
+    type=click.Choice(["ideal", "tabletop"], case_sensitive=False),
+    help="[default: tabletop if the solid's own modes are too high to hear]",
+)
+@click.option("--reverberation", type=float, help="The room's RT60, s.")
+@click.option("--noise", type=float, help="RMS of background noise, dB relative to full scale.")
+@click.option("--energy", default=1.0, help="Keep each impact's modes up to this share, as in 0.9.")
+@click.option("--cutoff", default=-160.0, help="Stop a mode at this level, as in -60 (dB).")
+@click.option("--plot", is_flag=True, help="Also draw the drop, in a PNG of the same name.")
 @options.seed
-def render(output: Path, **given: Any) -> None:
+def render(output: Path, energy: float, cutoff: float, plot: bool, **given: Any) -> None:
     """Render one drop. The seed draws whatever is not given."""
     from ..stimuli import render as engine
-    from ..stimuli.audio import write_clip
-    from ..stimuli.drop import choose_drop
+    from ..stimuli.audio import check_clip_path, write_clip
+    from ..stimuli.prior import choose_drop
 
-    given = {k: v.lower() if isinstance(v, str) else v for k, v in given.items() if v is not None}
-    drop = choose_drop(**given)
-    write_clip(output, engine.render(drop))
-    click.echo(_line(output, drop.latents() | {"material": given.get("material", drop.material)}))
+    check_clip_path(output)
+    shortcuts = engine.Shortcuts(energy, cutoff)
+    given = {name: value for name, value in given.items() if value is not None}
+    drop = choose_drop(progress=ShowProgress(), **given)
+    samples = engine.render(drop, shortcuts)
+    write_clip(output, samples)
+    line = _line(output, drop.latents() | {"material": given.get("material", drop.material)})
+    click.echo(line if drop.setting == "ideal" else f"{line} on the tabletop")
+    if plot:
+        from ..analysis.scene_plot import plot_drop
+
+        plot_drop(drop, samples, output.with_suffix(".png"))
+        click.echo(f"Plot: {output.with_suffix('.png')}")
 
 
 @click.command()
@@ -39,11 +62,12 @@ def render(output: Path, **given: Any) -> None:
 @options.seed
 @options.scene
 @options.jobs
-def dataset(count: int, output: Path, seed: int, jobs: int | None) -> None:
+@options.scheduler
+def dataset(count: int, output: Path, seed: int, jobs: int | None, scheduler: str | None) -> None:
     """Write clips from the prior, and labels.csv."""
     from ..stimuli.dataset import write_dataset
 
-    write_dataset(output, count, seed, jobs, ShowProgress())
+    write_dataset(output, count, seed, jobs, scheduler, ShowProgress())
     click.echo(f"Wrote {count} clips and {output / 'labels.csv'}")
 
 
@@ -54,21 +78,19 @@ def dataset(count: int, output: Path, seed: int, jobs: int | None) -> None:
 @options.seed
 @options.scene
 @options.jobs
+@options.scheduler
 @options.as_json
-def infer(
-    files: tuple[str, ...],
-    model: str,
-    sweeps: int | None,
-    seed: int,
-    jobs: int | None,
-    as_json: bool,
-) -> int:
+def infer(files: tuple[str, ...], model: str, sweeps: int | None, as_json: bool, **run: Any) -> int:
     """Say what fell, from audio files alone."""
     from ..model.infer import infer_files, model_named
+    from ..stimuli.dataset import made_with_other_bank
 
+    for folder in filter(made_with_other_bank, dict.fromkeys(Path(file).parent for file in files)):
+        click.echo(f"clonk: {folder} was made with another bank than the model uses", err=True)
     status = 0
-    results = infer_files(files, model_named(model, sweeps), seed, jobs)
-    for file, result in zip(files, results, strict=True):
+    for file, result in zip(
+        files, infer_files(files, model_named(model, sweeps), **run), strict=True
+    ):
         if isinstance(result, Exception):
             click.echo(f"clonk: {result}", err=True)
             status = 1
@@ -81,16 +103,37 @@ def infer(
 
 
 @click.command()
-@click.option("-o", "--output", type=options.PATH, help="[default: the installed bank]")
+@click.option("-o", "--output", type=options.PATH, default="bank", show_default=True)
 @click.option("--shape", "shapes", multiple=True, help="Solve only this shape. Can be repeated.")
 @options.jobs
-def bank(output: Path | None, shapes: tuple[str, ...], jobs: int | None) -> None:
-    """Solve the primitives that a bank folder lacks."""
-    from ..stimuli.bank import BANK
-    from ..stimuli.bank_build import build_bank
+def bank(output: Path, shapes: tuple[str, ...], jobs: int | None) -> None:
+    """Solve the primitives anew into a folder, resuming if it holds some."""
+    from ..stimuli.bank import build_bank
 
-    solved = build_bank(output or BANK, list(shapes), jobs, ShowProgress())
-    click.echo(f"Solved {len(solved)} shapes that {output or BANK} lacked")
+    solved = build_bank(output, shapes, jobs, ShowProgress())
+    click.echo(f"Solved {solved} shapes into {output}. To use a whole bank, set CLONK_BANK to it.")
+
+
+@click.group()
+def reproduce() -> None:
+    """Measure a table of the paper again."""
+
+
+@reproduce.command()
+@options.seed
+def table1(seed: int) -> None:
+    """Time the direct sum, the paper's accelerations and our synthesiser."""
+    from ..analysis import table1 as measure
+
+    rows = measure.table1(seed)
+    click.echo(
+        f"{'200 impacts, 60 modes':<30}{'Paper':>8}{'Here':>12}{'Speed-up':>10}{'Error':>10}"
+    )
+    for row in rows:
+        paper = "" if row.paper_seconds is None else f"{row.paper_seconds} s"
+        error = "none" if row.error_db == -float("inf") else f"{row.error_db:.0f} dB"
+        times = f"{1000 * row.seconds:>9.2f} ms{rows[0].seconds / row.seconds:>9.1f}×"
+        click.echo(f"{row.method:<30}{paper:>8}{times}{error:>10}")
 
 
 def _line(file: Path | str, latents: dict[str, Any]) -> str:
@@ -100,4 +143,4 @@ def _line(file: Path | str, latents: dict[str, Any]) -> str:
     ).format(file=file, **latents)
 
 
-COMMANDS = (render, dataset, infer, bank)
+COMMANDS = (render, dataset, infer, bank, reproduce)

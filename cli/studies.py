@@ -5,7 +5,7 @@ import signal
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -90,11 +90,12 @@ def export(study: Path, output: Path) -> None:
 @click.option("--model", "models", multiple=True, help="Can be repeated. [default: the study's]")
 @click.option("--sweeps", type=int, help="Of the sampler. [default: the study's]")
 @options.jobs
-def report(study: Path, models: tuple[str, ...], sweeps: int | None, jobs: int | None) -> None:
+@options.scheduler
+def report(study: Path, **chosen: Any) -> None:
     """Run models on the study's clips and compare them with people."""
     from ..analysis.report import write_report
 
-    _show_report(write_report(study, models, sweeps, jobs, ShowProgress()))
+    _show_report(write_report(study, progress=ShowProgress(), **chosen))
 
 
 def _show_report(written: "Report") -> None:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,17 +14,14 @@ from ..stimuli.audio import wav_bytes
 from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
-from .blocks import BLOCKS
-from .study import Settings
+from ..stimuli.materials import Material
+from .study import Study
 
 Role = Literal["test", "example", "volume"]
 
 POSES_PER_SECOND = 100
-# The loudest and the faintest kind of sound that the blocks hold.
-_VOLUME_DROPS = (
-    Drop("cube", 7e6, 1.2, 0.7, alpha=1e-8, beta=2, rotation=(0.2, 0.4, 0.4, 0.8)),
-    Drop("cube", 27e6, 1.2, 0.7, alpha=8e-6, beta=30, rotation=(0.2, 0.4, 0.4, 0.8)),
-)
+_RINGING = Material(7e6, alpha=1e-8, beta=2, restitution=0.7)
+_DULL = Material(27e6, alpha=8e-6, beta=30, restitution=0.7)
 
 
 @dataclass(frozen=True)
@@ -45,32 +42,39 @@ class Clip:
         return folder / "clips" / f"{self.item}.wav"
 
 
-def draw_drops(settings: Settings) -> Iterator[tuple[str | None, Role, Drop]]:
+def draw_drops(study: Study) -> Iterator[tuple[str | None, Role, Drop]]:
     """Every clip's block, role and drop. Each block and role has a random stream of its own."""
-    for drop in _VOLUME_DROPS:
-        yield None, "volume", drop
-    for name, counts in settings.blocks.items():
-        stream = [settings.seed, zlib.crc32(name.encode())]
-        for drop in BLOCKS[name].examples(counts.examples, np.random.default_rng([*stream, 1])):
+    # The loudest and the faintest kind of sound, for setting the volume.
+    rng = np.random.default_rng(0)
+    sample = replace(study.prior.sample(rng), shape="cube", mesh=None)
+    for material in (_RINGING, _DULL):
+        yield None, "volume", sample.made_of(material)
+    for name, block in study.blocks().items():
+        counts, stream = (
+            study.settings.blocks[name],
+            [study.settings.seed, zlib.crc32(name.encode())],
+        )
+        for drop in block.examples(counts.examples, np.random.default_rng([*stream, 1])):
             yield name, "example", drop
-        for drop in BLOCKS[name].tests(counts.clips, np.random.default_rng([*stream, 2])):
+        for drop in block.tests(counts.clips, np.random.default_rng([*stream, 2])):
             yield name, "test", drop
 
 
-def make_clip(folder: Path, block: str | None, role: Role, drop: Drop) -> Clip:
+def make_clip(study: Study, block: str | None, role: Role, drop: Drop) -> Clip:
     """Render a drop into the study's folder."""
-    from ..stimuli.fall import STEP, trajectory
+    from ..stimuli.fall import STEP_RATES, trajectory
 
     truths, poses = {}, []
     if block is not None:
-        truths = {task.name: task.answer(drop) for task in BLOCKS[block].tasks}
-        if role == "example" and BLOCKS[block].shows == "fall":
+        definition = study.blocks()[block]
+        truths = {task.name: task.answer(drop) for task in definition.tasks}
+        if role == "example" and definition.shows == "fall":
             motion = trajectory(drop)
-            every = round(1 / POSES_PER_SECOND / STEP)
+            every = STEP_RATES[drop.setting] // POSES_PER_SECOND
             poses = np.c_[motion.positions, motion.orientations][::every].round(4).tolist()
     sound = _render(drop)
     clip = Clip(block, role, hashlib.sha256(sound).hexdigest(), drop, truths, poses)
-    _store(clip.path(folder), sound)
+    _store(clip.path(study.folder), sound)
     return clip
 
 

@@ -1,15 +1,17 @@
 """A design: the clips that one version of a study file led to, recorded in the database."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import sqlalchemy as sa
 
-from ..stimuli.bank import bank_digest
+from ..stimuli.bank import bank_digest, solve_missing
 from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
+from ..stimuli.prior import Prior
 from . import schema
+from .blocks import Block
 from .clips import Clip, Role, draw_drops, make_clip, restore_clip
 from .database import Database
 from .study import STUDY_FILE, Study
@@ -19,8 +21,9 @@ from .study import STUDY_FILE, Study
 class Design:
     id: int
     bank: str  # the digest of the bank that made the clips
-    blocks: tuple[str, ...]
     clips: dict[str, Clip]  # by item
+    prior: Prior
+    blocks: dict[str, Block] = field(compare=False)
 
     def select(self, role: Role, block: str | None = None) -> list[Clip]:
         """The clips with this role, in one block or in all."""
@@ -29,7 +32,7 @@ class Design:
 
 def prepare(study: Study, database: Database, progress: Progress = silent) -> Design:
     """The design that the study file describes, with all its clips on disk and checked."""
-    settings = json.dumps(study.settings.design())
+    settings = json.dumps(study.design())
     with database.reading() as connection:
         _refuse_change(study, settings, connection)
         found = _find(study, settings, connection)
@@ -38,10 +41,11 @@ def prepare(study: Study, database: Database, progress: Progress = silent) -> De
             restore_clip(study.folder, clip)
         return found
 
-    drops, clips = list(draw_drops(study.settings)), []
+    drops, clips = list(draw_drops(study)), []
+    solve_missing((drop.body for *_, drop in drops), progress)
     progress("Rendering clips", 0, len(drops))
     for block, role, drop in drops:
-        clips.append(make_clip(study.folder, block, role, drop))
+        clips.append(make_clip(study, block, role, drop))
         progress("Rendering clips", len(clips), len(drops))
     with database.writing() as connection:
         # Another process may have prepared the same study in the meantime.
@@ -54,10 +58,11 @@ def _refuse_change(study: Study, settings: str, connection: sa.Connection) -> No
     in_use = connection.scalars(query).all()
     if in_use and settings not in in_use:
         old, new = json.loads(in_use[0]), json.loads(settings)
-        name = next(name for name in old if old[name] != new.get(name))
+        name = next(name for name in old | new if old.get(name) != new.get(name))
+        was, now = (version.get(name, "its default") for version in (old, new))
         raise InputError(
-            f"people have taken part with {name} = {old[name]}, and {study.folder / STUDY_FILE} "
-            f"now has {new.get(name)}; change it back, or copy the file into a new folder"
+            f"people have taken part with {name} = {was}, and {study.folder / STUDY_FILE} "
+            f"now has {now}; change it back, or copy the file into a new folder"
         )
 
 
@@ -69,9 +74,16 @@ def _find(study: Study, settings: str, connection: sa.Connection) -> Design | No
         sa.select(schema.clips).filter_by(design_id=design.id).order_by(schema.clips.c.position)
     )
     clips = {
-        r.item: Clip(r.block, r.role, r.sha256, Drop(**r.latents), r.truths, r.poses) for r in rows
+        r.item: Clip(r.block, r.role, r.sha256, _drop(study, r.latents), r.truths, r.poses)
+        for r in rows
     }
-    return Design(design.id, design.bank, tuple(study.settings.blocks), clips)
+    return Design(design.id, design.bank, clips, study.prior, study.blocks())
+
+
+def _drop(study: Study, latents: dict) -> Drop:
+    """A mesh is stored by name alone, so that the study's folder can move."""
+    shape = study.prior.shapes.get(latents["shape"])
+    return Drop(**latents, mesh=shape.mesh if shape else None)
 
 
 def _record(study: Study, settings: str, clips: list[Clip], connection: sa.Connection) -> Design:
@@ -85,11 +97,11 @@ def _record(study: Study, settings: str, clips: list[Clip], connection: sa.Conne
             "block": clip.block,
             "role": clip.role,
             "sha256": clip.sha256,
-            "latents": asdict(clip.drop),
+            "latents": {k: v for k, v in asdict(clip.drop).items() if k != "mesh"},
             "truths": clip.truths,
             "poses": clip.poses,
         }
         for position, clip in enumerate(clips)
     ]
     connection.execute(sa.insert(schema.clips), rows)
-    return Design(number, bank_digest(), tuple(study.settings.blocks), {c.item: c for c in clips})
+    return Design(number, bank_digest(), {c.item: c for c in clips}, study.prior, study.blocks())

@@ -12,7 +12,6 @@ from sqlalchemy.dialects.sqlite import insert
 
 from ..stimuli.errors import InputError
 from . import schema
-from .blocks import BLOCKS
 from .database import Database
 from .design import Design
 
@@ -87,7 +86,7 @@ def save_trial(database: Database, design: Design, participant: Participant, tri
     clip = design.clips.get(trial.item)
     if clip is None or clip.block is None or clip.item not in participant.order:
         raise InputError("that item is not one of this study's test clips")
-    options = {task.name: task.options for task in BLOCKS[clip.block].tasks}
+    options = {task.name: task.options for task in design.blocks[clip.block].tasks}
     if trial.responses.keys() != options.keys():
         raise InputError(f"this clip needs responses to exactly: {', '.join(options)}")
     for task, response in trial.responses.items():

@@ -5,7 +5,6 @@ from typing import Any
 
 from ..stimuli.bank import solid
 from ..stimuli.shapes import SHAPES
-from .blocks import BLOCKS
 from .clips import POSES_PER_SECOND, Clip
 from .design import Design
 from .study import Settings
@@ -25,14 +24,20 @@ def study_script(settings: Settings, design: Design) -> dict[str, Any]:
     }
 
 
-def shape_mesh(shape: str) -> dict[str, Any]:
-    """A primitive for drawing, at unit size about its centre of mass."""
-    vertices, faces = SHAPES[shape].geometry().mesh()
-    return {"vertices": (vertices - solid(shape).centre).round(4).tolist(), "faces": faces}
+def shape_mesh(design: Design, shape: str) -> dict[str, Any] | None:
+    """A shape for drawing, at unit size about its centre of mass."""
+    if shape in SHAPES:
+        vertices, faces = SHAPES[shape].geometry().mesh()
+        return {"vertices": (vertices - solid(shape).centre).round(4).tolist(), "faces": faces}
+    for clip in design.select("example"):
+        if clip.drop.shape == shape:
+            own = solid(*clip.drop.body)
+            return {"vertices": own.vertices.round(4).tolist(), "faces": own.triangles.tolist()}
+    return None
 
 
 def _block(name: str, design: Design) -> dict[str, Any]:
-    block = BLOCKS[name]
+    block = design.blocks[name]
     return {
         "name": name,
         "title": block.title,
@@ -48,15 +53,22 @@ def _block(name: str, design: Design) -> dict[str, Any]:
             }
             for task in block.tasks
         ],
-        "examples": [_example(clip, block.shows) for clip in design.select("example", name)],
+        "examples": [
+            _example(design, clip, block.shows) for clip in design.select("example", name)
+        ],
         "anchors": block.anchors,
     }
 
 
-def _example(clip: Clip, shows: str | None) -> dict[str, Any]:
+def _example(design: Design, clip: Clip, shows: str | None) -> dict[str, Any]:
     example: dict[str, Any] = {"item": clip.item, "truths": clip.truths}
     if shows is not None:
         example["shape"] = clip.drop.shape
     if shows == "fall":
-        example["fall"] = {"size": clip.drop.size, "rate": POSES_PER_SECOND, "poses": clip.poses}
+        example["fall"] = {
+            "size": clip.drop.size,
+            "marks": [round(design.prior.heights.at(share), 4) for share in (0, 0.5, 1)],
+            "rate": POSES_PER_SECOND,
+            "poses": clip.poses,
+        }
     return example

@@ -16,11 +16,10 @@ from typing import Any
 import httpx
 import numpy as np
 
-from ..stimuli.bank import HIGHEST_MODULUS
-from ..stimuli.drop import Drop, sample_drop
+from ..stimuli.drop import Drop, within_limits
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
-from .blocks import BLOCKS
+from ..stimuli.prior import Prior
 from .design import Design
 
 _AT_ONCE = 8
@@ -65,20 +64,20 @@ def simulate(design: Design, url: str, count: int, progress: Progress = silent) 
     return Simulation(count, sum(acknowledged), len(acknowledged), seconds)
 
 
-def misperceive(drop: Drop, rng: np.random.Generator) -> Drop:
-    guess = sample_drop(rng)
+def misperceive(drop: Drop, prior: Prior, rng: np.random.Generator) -> Drop:
+    guess = prior.sample(rng)
     if rng.random() < _LAPSE:
         return guess
     modulus, height, restitution, alpha, beta = rng.standard_normal(5).tolist()
-    return replace(
-        drop,
-        shape=guess.shape if rng.random() < _SHAPE_MISSED else drop.shape,
-        specific_modulus=min(drop.specific_modulus * 1.6**modulus, HIGHEST_MODULUS),
-        height=max(drop.height + 0.3 * height, 0.1),
-        restitution=min(max(drop.restitution + 0.1 * restitution, 0), 0.99),
-        alpha=min(drop.alpha * 3**alpha, 1e-4),
-        beta=min(drop.beta * 3**beta, 1000),
-    )
+    noisy = {
+        "specific_modulus": drop.specific_modulus * 1.6**modulus,
+        "height": drop.height + 0.3 * height * (prior.heights.high - prior.heights.low),
+        "restitution": drop.restitution + 0.1 * restitution,
+        "alpha": drop.alpha * 3**alpha,
+        "beta": drop.beta * 3**beta,
+    }
+    shape = guess.shape if rng.random() < _SHAPE_MISSED else drop.shape
+    return replace(drop, **prior.shaped(shape), **within_limits(noisy))
 
 
 def _check_clips(client: httpx.Client, design: Design) -> None:
@@ -108,8 +107,10 @@ def _take_part(client: httpx.Client, design: Design, stop: Event) -> list[int]:
         if clip is None:
             raise InputError(f"{client.base_url} serves another version of this study; restart it")
         rng = np.random.default_rng([zlib.crc32(place["observer"].encode()), int(clip.item, 16)])
-        perceived = misperceive(clip.drop, rng)
-        responses = {task.name: task.answer(perceived) for task in BLOCKS[trial["block"]].tasks}
+        perceived = misperceive(clip.drop, design.prior, rng)
+        responses = {
+            task.name: task.answer(perceived) for task in design.blocks[trial["block"]].tasks
+        }
         body = {"item": clip.item, "responses": responses, "rt_ms": None, "plays": 0}
         send("POST", "api/answers", body)
         acknowledged.append(len(responses))

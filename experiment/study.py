@@ -1,40 +1,36 @@
 """A study is a folder, and `study.toml` says what is in it."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator
 
+from ..stimuli.bank import mesh_digest
 from ..stimuli.errors import InputError, unknown
-from .blocks import BLOCKS
+from ..stimuli.prior import Prior
+from .blocks import BLOCKS, Block
+from .scene import MaterialSettings, SceneSettings, scene_prior
+from .sections import Section, describe, match_keys
 
 STUDY_FILE = "study.toml"
 _LARGEST_FILE = 1_000_000  # bytes
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        return _match_keys(given, "setting", list(cls.model_fields))
-
-
-class BlockSettings(_Section):
+class BlockSettings(Section):
     clips: int = Field(default=52, ge=2, le=2000)
     examples: int = Field(default=4, ge=2, le=20)
 
 
-class ReportSettings(_Section):
+class ReportSettings(Section):
     models: tuple[str, ...] = ("unsupervised",)
     sweeps: int = Field(default=30, ge=1, le=10_000)
 
 
-class Settings(_Section):
+class Settings(Section):
     """The contents of `study.toml`."""
 
     format: Literal[1] = 1
@@ -42,27 +38,46 @@ class Settings(_Section):
     seed: int = Field(ge=0)
     consent: str = Field(min_length=1)
     blocks: dict[str, BlockSettings] = Field(min_length=1)
+    scene: SceneSettings = Field(default_factory=SceneSettings)
+    materials: dict[str, MaterialSettings] = Field(default_factory=dict)
     report: ReportSettings = Field(default_factory=ReportSettings)
 
     @field_validator("blocks", mode="before")
     @classmethod
     def _known_blocks(cls, given: Any) -> Any:
-        return _match_keys(given, "block", list(BLOCKS))
+        return match_keys(given, "block", list(BLOCKS))
 
-    def design(self) -> dict[str, Any]:
-        """The settings that decide what participants hear, by their names in the file."""
-        counts = {
-            f"blocks.{name}.{key}": value
-            for name, block in self.blocks.items()
-            for key, value in block.model_dump().items()
-        }
-        return {"seed": self.seed, "blocks": ", ".join(self.blocks)} | counts
+    @field_validator("materials", mode="before")
+    @classmethod
+    def _plain_names(cls, given: Any) -> Any:
+        # The names become answers, and so cells of exported tables.
+        for name in given if isinstance(given, dict) else ():
+            if not re.fullmatch(r"[^\W\d_][\w -]{0,39}", name):
+                raise InputError(f"name the material {name!r} with letters, digits and spaces")
+        return match_keys(given, "material", None)
 
 
 @dataclass(frozen=True)
 class Study:
     folder: Path
     settings: Settings
+    prior: Prior
+
+    def blocks(self) -> dict[str, Block]:
+        return {name: BLOCKS[name](self.prior) for name in self.settings.blocks}
+
+    def scene(self) -> dict[str, Any]:
+        """How the scene differs from the paper's, by the names in the file."""
+        chosen = self.settings.model_dump(
+            mode="json", include={"scene", "materials"}, exclude_defaults=True
+        )
+        meshes = {name: shape.mesh for name, shape in self.prior.shapes.items() if shape.mesh}
+        return _flat(chosen) | {f"the digest of {n}": mesh_digest(m) for n, m in meshes.items()}
+
+    def design(self) -> dict[str, Any]:
+        """The settings that decide what participants hear."""
+        chosen = self.settings.model_dump(include={"seed", "blocks"})
+        return {"blocks": ", ".join(self.settings.blocks)} | _flat(chosen) | self.scene()
 
 
 def study_folder(path: Path | str) -> Path:
@@ -80,13 +95,21 @@ def load_study(path: Path | str) -> Study:
         raise InputError(f"{file} is larger than 1 MB, which no study file needs")
     try:
         text = file.read_text(encoding="utf-8-sig")
-        return Study(file.parent, Settings.model_validate(tomllib.loads(text)))
+        settings = Settings.model_validate(tomllib.loads(text))
+        prior = scene_prior(
+            settings.scene, settings.materials, file.parent, "shape" in settings.blocks
+        )
+        if "material" in settings.blocks and len(prior.materials) < 2:
+            raise InputError("the material block needs at least two of scene.materials")
+        return Study(file.parent, settings, prior)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{file} is not valid TOML: {error}") from None
     except ValidationError as error:
-        raise InputError(f"{file}: {_describe(error)}") from None
+        raise InputError(f"{file}: {describe(error)}") from None
 
 
 def init_study(folder: Path | str, template: str = "paper") -> Study:
@@ -103,34 +126,10 @@ def init_study(folder: Path | str, template: str = "paper") -> Study:
     return load_study(folder)
 
 
-def _match_keys(given: Any, kind: str, known: list[str]) -> Any:
-    if not isinstance(given, dict):
-        return given
-    matched: dict[str, Any] = {}
-    for key, value in given.items():
-        if key.lower() not in known:
-            raise unknown(kind, key, known)
-        earlier = matched.setdefault(key.lower(), value)
-        if earlier is not value:
-            # To TOML, [Blocks.shape] and [blocks.height] are parts of two different sections.
-            if (
-                not (isinstance(earlier, dict) and isinstance(value, dict))
-                or earlier.keys() & value
-            ):
-                raise InputError(f"the {kind} {key.lower()!r} is given twice")
-            matched[key.lower()] = earlier | value
-    return matched
-
-
-def _describe(error: ValidationError) -> str:
-    first = error.errors()[0]
-    where = ".".join(map(str, first["loc"]))
-    if first["type"] == "value_error":
-        return f"{where and f'in [{where}], '}{first['ctx']['error']}"
-    if first["type"] == "missing":
-        return f"{where} is missing; add it"
-    expected = {"tuple_type": "a list, in square brackets", "model_type": "a [section]"}
-    expected["dict_type"] = expected["model_type"]
-    if first["type"] in expected:
-        return f"{where} should be {expected[first['type']]}"
-    return f"{where} {first['msg'].removeprefix('Input ')}; it is {first['input']!r:.60}"
+def _flat(sections: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in sorted(sections.items()):
+        flat |= (
+            _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return flat

@@ -7,10 +7,28 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..stimuli.drop import Drop
-from ..stimuli.materials import PAPER_MATERIALS
+from ..stimuli.materials import nearest_material
+from ..stimuli.prior import Prior
 from ..stimuli.shapes import SHAPES
 
-LOW_BELOW = 1.5  # m
+# The question, its explanation, and primitives to picture it.
+_ATTRIBUTES = {
+    "edge": (
+        "Does it have an edge?",
+        "An edge is a sharp line where two surfaces meet.",
+        ("cube", "cylinder", "pyramid", "sphere", "torus", "teardrop"),
+    ),
+    "curved": (
+        "Does it have a curved surface?",
+        "Any rounded part counts, even if other parts are flat.",
+        ("sphere", "cone", "capsule", "cube", "octahedron", "dodecahedron"),
+    ),
+    "pointy": (
+        "Is it pointy?",
+        "A pointy object has a tip that is sharper than the corner of a cube.",
+        ("tetrahedron", "cone", "spindle", "cube", "cylinder", "disc"),
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -21,48 +39,42 @@ class Task:
     options: tuple[str, ...]
     answer: Callable[[Drop], str]
     explanation: str = ""
-    pictures: dict[str, tuple[str, ...]] = field(default_factory=dict)  # shapes, by option
+    pictures: dict[str, list[str]] = field(default_factory=dict)  # shapes, by option
 
 
-def _attribute(name: str, label: str, question: str, explanation: str, *shown: str) -> Task:
-    def of(shape: str) -> str:
-        return "yes" if getattr(SHAPES[shape], name) else "no"
-
+def shape_task(prior: Prior, attribute: str) -> Task:
+    question, explanation, shown = _ATTRIBUTES[attribute]
     options = ("yes", "no")
-    pictures = {option: tuple(s for s in shown if of(s) == option) for option in options}
+    answers = {
+        name: "yes" if getattr(shape, attribute) else "no"
+        for name, shape in {**SHAPES, **prior.shapes}.items()
+    }
     return Task(
-        f"shape-{name}", label, question, options, lambda d: of(d.shape), explanation, pictures
+        f"shape-{attribute}",
+        attribute.capitalize(),
+        question,
+        options,
+        lambda drop: answers[drop.shape],
+        explanation,
+        {option: [name for name in shown if answers[name] == option] for option in options},
     )
 
 
-EDGE = _attribute(
-    "edge",
-    "Edge",
-    "Does it have an edge?",
-    "An edge is a sharp line where two surfaces meet.",
-    *("cube", "cylinder", "pyramid", "sphere", "torus", "teardrop"),
-)
-CURVED = _attribute(
-    "curved",
-    "Curved",
-    "Does it have a curved surface?",
-    "Any rounded part counts, even if other parts are flat.",
-    *("sphere", "cone", "capsule", "cube", "octahedron", "dodecahedron"),
-)
-POINTY = _attribute(
-    "pointy",
-    "Pointy",
-    "Is it pointy?",
-    "A pointy object has a tip that is sharper than the corner of a cube.",
-    *("tetrahedron", "cone", "spindle", "cube", "cylinder", "disc"),
-)
-MATERIAL = Task(
-    "material", "Material", "What is it made of?", PAPER_MATERIALS, lambda d: d.material
-)
-HEIGHT = Task(
-    "height",
-    "Height",
-    "Did it fall from low or from high?",
-    ("low", "high"),
-    lambda drop: "low" if drop.height < LOW_BELOW else "high",
-)
+def material_task(prior: Prior) -> Task:
+    return Task(
+        "material",
+        "Material",
+        "What is it made of?",
+        tuple(prior.materials),
+        lambda drop: nearest_material(drop.constants, prior.materials),
+    )
+
+
+def height_task(prior: Prior) -> Task:
+    return Task(
+        "height",
+        "Height",
+        "Did it fall from low or from high?",
+        ("low", "high"),
+        lambda drop: "low" if drop.height < prior.heights.at(0.5) else "high",
+    )

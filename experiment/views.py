@@ -1,6 +1,6 @@
 """The routes that participants' browsers use."""
 
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request
@@ -8,7 +8,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from werkzeug.exceptions import HTTPException
 
 from ..stimuli.errors import InputError
-from ..stimuli.shapes import SHAPES
 from .database import Database
 from .design import Design
 from .participants import (
@@ -43,7 +42,7 @@ def experiment_views(study: Study, database: Database, design: Design) -> Bluepr
         template_folder="templates",
     )
     script = study_script(study.settings, design)
-    mesh = cache(shape_mesh)
+    mesh = lru_cache(maxsize=64)(partial(shape_mesh, design))
     folder = study.folder.resolve()
 
     @lru_cache(maxsize=2048)  # a participant never changes, and a refusal is not cached
@@ -61,7 +60,7 @@ def experiment_views(study: Study, database: Database, design: Design) -> Bluepr
 
     @views.get("/api/shapes/<shape>")
     def describe_shape(shape: str) -> dict[str, Any]:
-        return mesh(shape) if shape in SHAPES else abort(404)
+        return mesh(shape) or abort(404)
 
     @views.get("/clips/<item>.wav")
     def clip(item: str) -> Response:

@@ -13,6 +13,7 @@ HOP = WINDOW - 2000
 FFT_LENGTH = 10_000
 _TAPER = 0.25  # the share of the Tukey window that is not flat
 _ONSET = 0.02  # of the peak
+_OPENING = RATE // 50  # samples
 
 
 @cache
@@ -41,7 +42,9 @@ def distance(first: np.ndarray, second: np.ndarray) -> float:
 def onset_time(samples: np.ndarray) -> float:
     """When the first impact is heard, in seconds."""
     level = np.abs(samples)
-    return int(np.argmax(level > _ONSET * level.max())) / RATE
+    # The opening samples come before any impact, so they show the level of background noise.
+    above = min(max(_ONSET * level.max(), 6 * samples[:_OPENING].std()), level.max() / 2)
+    return int(np.argmax(level > above)) / RATE
 
 
 def _norm(values: np.ndarray) -> float:

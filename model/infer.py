@@ -10,20 +10,23 @@ import numpy as np
 from ..stimuli.audio import read_clip
 from ..stimuli.errors import InputError, unknown
 from ..stimuli.parallel import parallel_map
+from ..stimuli.prior import PAPER, Prior
 from .inference import Inference
 from .unsupervised import Unsupervised
 
 Model = Callable[[np.ndarray, np.random.Generator], Inference]
 
-# Each takes `sweeps`, and its `repr` shows every setting.
+# Each takes `prior` and `sweeps`, and its `repr` shows every setting but the prior.
 MODELS: dict[str, Callable[..., Model]] = {"unsupervised": Unsupervised}
 DEFAULT_MODEL = "unsupervised"
 
 
-def model_named(name: str = DEFAULT_MODEL, sweeps: int | None = None) -> Model:
+def model_named(
+    name: str = DEFAULT_MODEL, sweeps: int | None = None, prior: Prior = PAPER
+) -> Model:
     if name not in MODELS:
         raise unknown("model", name, MODELS)
-    return MODELS[name]() if sweeps is None else MODELS[name](sweeps=sweeps)
+    return MODELS[name](prior=prior, **({} if sweeps is None else {"sweeps": sweeps}))
 
 
 def infer(samples: np.ndarray, model: Model | None = None, seed: int = 0) -> Inference:
@@ -40,16 +43,34 @@ def infer(samples: np.ndarray, model: Model | None = None, seed: int = 0) -> Inf
 
 
 def infer_files(
-    files: Sequence[Path | str], model: Model | None = None, seed: int = 0, jobs: int | None = None
+    files: Sequence[Path | str],
+    model: Model | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Iterator[Inference | InputError]:
-    """Yield a result for each file in turn. A bad file yields its error, and the rest go on."""
-    return parallel_map(partial(_infer_file, model, seed), files, len(files), jobs)
+    """Yield a result for each file in turn. A bad file yields its error, and the rest go on.
+
+    The files are read here, so a worker gets samples and nothing else.
+    """
+    results = parallel_map(
+        partial(_attempt, model, seed), map(_read, files), len(files), jobs, scheduler
+    )
+    for file, result in zip(files, results, strict=True):
+        yield InputError(f"{file}: {result}") if isinstance(result, str) else result
 
 
-def _infer_file(model: Model | None, seed: int, file: Path | str) -> Inference | InputError:
+def _read(file: Path | str) -> np.ndarray | str:
     try:
-        return infer(read_clip(Path(file)), model, seed)
+        return read_clip(Path(file))
     except InputError as error:
-        return InputError(f"{file}: {error}")
+        return str(error)
     except OSError as error:
-        return InputError(f"{file}: {error.strerror}")
+        return str(error.strerror)
+
+
+def _attempt(model: Model | None, seed: int, samples: np.ndarray | str) -> Inference | str:
+    try:
+        return samples if isinstance(samples, str) else infer(samples, model, seed)
+    except InputError as error:
+        return str(error)

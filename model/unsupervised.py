@@ -1,24 +1,23 @@
 """The paper's unsupervised model: analysis by synthesis (Zhang et al. 2017, section 4.1)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from ..stimuli.drop import MODULI, TABLE_2, Drop, Range, sample_drop, sample_near, sample_rotation
+from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.fall import fall, first_impact_time
 from ..stimuli.impacts import Impacts
-from ..stimuli.materials import PAPER_MATERIALS
+from ..stimuli.materials import DENSITY
+from ..stimuli.prior import MODULI, PAPER, Prior, Range, sample_rotation
 from ..stimuli.render import CLIP_LENGTH, sound
-from ..stimuli.shapes import SHAPES
+from ..stimuli.solid import POISSON_RATIO
 from .features import distance, onset_time, spectrogram
 from .inference import Inference
 from .metropolis import cooling, gaussian_step, metropolis
 
-# Table 2, widened to cover the clips of the material task: wood's beta, ceramic's restitution.
-RANGES = TABLE_2 | {"beta": Range(1, 75, log=True), "restitution": Range(0.57, 0.9)}
 _OFF_GRID = 0.2  # prior probability of a modulus near a real material's, not one of the ten
 _ORDER = ("height", "shape", "specific_modulus", "alpha", "beta", "restitution", "rotation")
 _LEAVE_MOTION_ALONE = ("specific_modulus", "alpha", "beta")
@@ -39,7 +38,9 @@ class _Hypothesis:
 
     @cached_property
     def distance(self) -> float:
-        return distance(spectrogram(sound(self.drop, self.impacts)), self.target)
+        samples = sound(self.drop, self.impacts)
+        # Silence is at distance 1 from everything, and must not win for being quiet.
+        return distance(spectrogram(samples), self.target) if samples.any() else 2**0.5
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Unsupervised:
     temperature: float = 0.06  # at the start, in units of the spectrogram distance
     onset_temperature: float = 0.01  # at the start, s
     step: float = 0.25  # of a continuous latent, as a fraction of its range
+    prior: Prior = field(default=PAPER, repr=False)  # what may have fallen, and where
 
     def __post_init__(self) -> None:
         if not 1 <= self.sweeps <= 10_000:
@@ -68,7 +70,7 @@ class Unsupervised:
         def mismatch(hypothesis: _Hypothesis) -> float:
             return hypothesis.distance
 
-        state = _Hypothesis(sample_drop(rng), spectrogram(clip))
+        state = _Hypothesis(self.prior.sample(rng), spectrogram(clip))
         history = [(state.drop, state.distance)]
         for sweep in range(self.sweeps):
             for latent in _ORDER:
@@ -86,23 +88,29 @@ class Unsupervised:
         return Inference(*zip(*history, strict=True))
 
     def _propose(self, latent: str, rng: np.random.Generator, state: _Hypothesis) -> _Hypothesis:
-        drop = replace(state.drop, **{latent: self._draw(latent, state.drop, rng)})
+        drop = replace(state.drop, **self._draw(latent, state.drop, rng))
         if drop == state.drop:
             return state
         return _Hypothesis(
             drop, state.target, state.impacts if latent in _LEAVE_MOTION_ALONE else None
         )
 
-    def _draw(self, latent: str, drop: Drop, rng: np.random.Generator) -> Any:
+    def _draw(self, latent: str, drop: Drop, rng: np.random.Generator) -> dict[str, Any]:
         if latent == "shape":
-            return list(SHAPES)[rng.integers(len(SHAPES))]
+            return self.prior.shaped(list(self.prior.shapes)[rng.integers(len(self.prior.shapes))])
         if latent == "rotation":
-            return sample_rotation(rng)
+            return {latent: sample_rotation(rng)}
         if latent == "specific_modulus":
-            if rng.random() < _OFF_GRID:
-                return sample_near(PAPER_MATERIALS[rng.integers(4)], rng).specific_modulus
-            return MODULI[rng.integers(len(MODULI))]
-        span = RANGES[latent]
+            if self.prior.only_materials or rng.random() < _OFF_GRID:
+                near = self.prior.sample_near(rng)
+                return {name: getattr(near, name) for name in (latent, "density", "poisson_ratio")}
+            modulus = MODULI[rng.integers(len(MODULI))]
+            return {latent: modulus, "density": DENSITY, "poisson_ratio": POISSON_RATIO}
+        span = self._ranges[latent]
         # The onset pins the height down finely, so its steps are of every size down to a thirtieth.
         scale = self.step / 30 ** rng.random() if latent == "height" else self.step
-        return span.at(gaussian_step(span.fraction(getattr(drop, latent)), scale, rng))
+        return {latent: span.at(gaussian_step(span.fraction(getattr(drop, latent)), scale, rng))}
+
+    @cached_property
+    def _ranges(self) -> dict[str, Range]:
+        return self.prior.ranges()

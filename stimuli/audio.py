@@ -29,9 +29,16 @@ def wav_bytes(samples: np.ndarray) -> bytes:
     return file.getvalue()
 
 
-def write_clip(path: Path, samples: np.ndarray) -> None:
+def check_clip_path(path: Path) -> None:
+    """Refuse a path before any long work is done for it."""
     if path.suffix.lower() != ".wav":
         raise InputError(f"{path}: clips are WAV files; end the name in .wav")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}; create it first")
+
+
+def write_clip(path: Path, samples: np.ndarray) -> None:
+    check_clip_path(path)
     with replacing(path) as partial:
         partial.write_bytes(wav_bytes(samples))
 

@@ -1,73 +1,125 @@
-"""The bank: each primitive solved once, at unit size and modulus, and shipped with the package."""
+"""Solved solids: the shipped bank of primitives, and a cache of everything else."""
 
 import hashlib
-from dataclasses import dataclass, fields
-from functools import cache, cached_property
+import os
+from collections.abc import Iterable
+from functools import cache, lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
+from platformdirs import user_cache_path
 
-from .files import replacing
+from .errors import InputError
+from .parallel import Progress, parallel_map, silent
 from .shapes import SHAPES, shape_named
+from .solid import POISSON_RATIO, Solid
 
-BANK = Path(__file__).with_name("bank_data")
-MODES = 60
-SPEED_OF_SOUND = 343.0  # m/s
-HIGHEST_MODULUS = 36e6  # m²/s²; the radiation tables reach this far
-LANCZOS_LOBES = 3  # nodes on each side from which a radiation table is interpolated
-
-_HALF_PRECISION = ("displacements", "radiation")
+MESH_SUFFIXES = (".stl", ".obj", ".ply")
+_LARGEST_MESH = 150_000_000  # bytes
+_EXTRA = ("ngsolve", "trimesh", "wildmeshing")
 
 
-@dataclass(frozen=True, eq=False)
-class Solid:
-    """All that it takes to drop a solid and hear it.
+class Body(NamedTuple):
+    """What decides a solid's modes: a primitive or else a mesh file, and Poisson's ratio."""
 
-    Lengths are in units of the solid's size, about its centre of mass, on its principal axes.
-    """
+    shape: str
+    poisson_ratio: float = POISSON_RATIO
+    mesh: str | None = None
 
-    frequencies: np.ndarray  # [modes] angular frequency × size / sqrt(E/ρ)
-    volume: np.ndarray  # []
-    centre: np.ndarray  # [3] the centre of mass in the coordinates of the shape's geometry
-    inertia: np.ndarray  # [3] per unit mass
-    hull: np.ndarray  # [balls, 4] centres and radii; their convex hull meets the floor
-    vertices: np.ndarray  # [vertices, 3] of the surface
-    triangles: np.ndarray  # [triangles, 3]
-    displacements: np.ndarray  # [vertices, 3, modes] at unit modal mass
-    mirrors: np.ndarray  # [mirrors, 3] normals of the planes of symmetry
-    directions: np.ndarray  # [directions, 3] on the positive side of every mirror
-    wavenumber_step: np.ndarray  # [] node n is at wavenumber (n - LANCZOS_LOBES + 1) × this
-    radiation: np.ndarray  # [directions, modes, nodes, 2] far field, real and imaginary
 
-    @cached_property
-    def centroids(self) -> np.ndarray:
-        """Centres of the triangles, [3, triangles]."""
-        return np.ascontiguousarray(self.vertices[self.triangles].mean(axis=1).T, dtype=np.float32)
+def solid(shape: str, poisson_ratio: float = POISSON_RATIO, mesh: str | None = None) -> Solid:
+    """From the bank or the cache. Anything in neither is solved first, which takes minutes."""
+    return _load(Body(shape, poisson_ratio, mesh), mesh and mesh_digest(mesh))
 
-    def save(self, path: Path) -> None:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        arrays |= {name: arrays[name].astype(np.float16) for name in _HALF_PRECISION}
-        with replacing(path) as partial, partial.open("wb") as file:
-            np.savez_compressed(file, **arrays)
 
-    @classmethod
-    def load(cls, path: Path) -> "Solid":
-        with np.load(path) as stored:
-            arrays = dict(stored)
-        return cls(**arrays | {name: arrays[name].astype(np.float32) for name in _HALF_PRECISION})
+def solve_missing(bodies: Iterable[Body], progress: Progress = silent) -> None:
+    """Fill the cache ahead of use, with progress."""
+    _solve_all({_file(body): body for body in set(bodies)}, None, progress)
+
+
+def build_bank(
+    folder: Path, shapes: Iterable[str] = (), jobs: int | None = None, progress: Progress = silent
+) -> int:
+    """Solve the primitives that `folder` does not hold yet, one file each, and count them."""
+    chosen = list(shapes) or list(SHAPES)
+    for shape in chosen:
+        shape_named(shape)
+    return _solve_all({folder / f"{shape}.npz": Body(shape) for shape in chosen}, jobs, progress)
 
 
 @cache
-def solid(shape: str) -> Solid:
-    """A primitive from the shipped bank."""
-    shape_named(shape)
-    return Solid.load(BANK / f"{shape}.npz")
+def bank_folder() -> Path:
+    return Path(os.environ.get("CLONK_BANK") or Path(__file__).with_name("bank_data"))
 
 
 @cache
 def bank_digest() -> str:
-    """Identifies the shipped bank."""
+    """Identifies the bank in use."""
     digest = hashlib.sha256()
     for shape in SHAPES:
-        digest.update((BANK / f"{shape}.npz").read_bytes())
+        digest.update((bank_folder() / f"{shape}.npz").read_bytes())
     return digest.hexdigest()[:16]
+
+
+def mesh_digest(mesh: str) -> str:
+    """Identifies a mesh file by its contents."""
+    if not mesh.lower().endswith(MESH_SUFFIXES):
+        raise InputError(f"{mesh}: a mesh must be an STL, OBJ or PLY file")
+    status = os.stat(mesh)  # noqa: PTH116 (this runs for every clip)
+    if status.st_size > _LARGEST_MESH:
+        raise InputError(f"{mesh}: it is larger than {_LARGEST_MESH // 10**6} MB; simplify it")
+    return _file_digest(mesh, status.st_size, status.st_mtime_ns)
+
+
+@cache
+def _file_digest(file: str, size: int, modified: int) -> str:
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=64)
+def _load(body: Body, contents: str | None) -> Solid:
+    solve_missing([body])
+    return Solid.load(_file(body))
+
+
+def _file(body: Body) -> Path:
+    if body.mesh is None:
+        shape_named(body.shape)
+        if body.poisson_ratio == POISSON_RATIO:
+            return bank_folder() / f"{body.shape}.npz"
+    name = body.shape if body.mesh is None else mesh_digest(body.mesh)
+    shelf = Path(os.environ.get("CLONK_CACHE") or user_cache_path("clonk"))
+    # A new solver comes with a new bank, so the bank's digest retires what the old one made.
+    return shelf / bank_digest() / f"{name}-{float(body.poisson_ratio)}.npz"
+
+
+def _solve_all(bodies: dict[Path, Body], jobs: int | None, progress: Progress) -> int:
+    missing = [(file, body) for file, body in bodies.items() if not file.exists()]
+    if missing and not all(map(find_spec, _EXTRA)):
+        raise InputError("solving a shape needs the 'bank' extra: pip install '.[bank]'")
+    if len(missing) == 1:
+        _solve(progress, missing[0])
+    elif missing:
+        progress("Solving shapes", 0, len(missing))
+        for done, _ in enumerate(
+            parallel_map(partial(_solve, silent), missing, len(missing), jobs), 1
+        ):
+            progress("Solving shapes", done, len(missing))
+    return len(missing)
+
+
+def _solve(progress: Progress, job: tuple[Path, Body]) -> None:
+    from .mesh_file import read_surface
+
+    file, body = job
+    try:
+        geometry = read_surface(Path(body.mesh)) if body.mesh else SHAPES[body.shape].geometry()
+        from .solve import solve_solid  # after the mesh's checks, so that a refusal is quick
+
+        file.parent.mkdir(parents=True, exist_ok=True)
+        solve_solid(geometry, body.poisson_ratio, partial(progress, f"Solving {body.shape}")).save(
+            file
+        )
+    except InputError as error:
+        raise InputError(f"{body.mesh or body.shape}: {error}") from None

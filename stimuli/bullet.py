@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .bank import Solid
+from .solid import Solid
 
 GRAVITY = 9.81  # m/s²
 FRICTION = 0.5

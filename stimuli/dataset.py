@@ -7,43 +7,69 @@ from pathlib import Path
 
 import numpy as np
 
-from .audio import write_clip
+from .audio import wav_bytes
 from .bank import bank_digest
-from .drop import Drop, sample_drop
+from .drop import Drop
 from .errors import InputError
 from .files import replacing
 from .parallel import Progress, parallel_map, silent
+from .prior import PAPER
 from .render import render
 
-_BATCH = 250  # clips; fewer are not worth starting a process for
+_BATCH = 20  # clips
+_WORTH_PROCESSES = 250  # clips
+_RECORD = "dataset.json"
 
 
 def dataset_drop(seed: int, index: int) -> Drop:
     """The drop of one clip. It depends on nothing else, so jobs can share the work freely."""
-    return sample_drop(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
+    return PAPER.sample(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
 
 
 def write_dataset(
-    folder: Path, count: int, seed: int = 0, jobs: int | None = None, progress: Progress = silent
+    folder: Path,
+    count: int,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
 ) -> None:
     """Write `count` WAV clips and `labels.csv`. Running it again resumes or extends the set."""
     _claim(folder, count, seed)
-    batches = [range(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH)]
-    results = parallel_map(partial(_write_batch, folder, seed), batches, len(batches), jobs)
+    starts = range(0, count, _BATCH)
+    batches = (
+        [(i, (folder / _name(i)).exists()) for i in range(start, min(start + _BATCH, count))]
+        for start in starts
+    )
+    jobs = 1 if count < _WORTH_PROCESSES else jobs
+    # Workers hand the sound back, so those of a cluster need no access to the folder.
+    results = parallel_map(partial(_render_batch, seed), batches, len(starts), jobs, scheduler)
     with (
         replacing(folder / "labels.csv") as labels,
         labels.open("w", newline="", encoding="utf-8") as file,
     ):
         table = csv.DictWriter(file, ["file", *dataset_drop(seed, 0).latents()])
         table.writeheader()
-        for batch, rows in zip(batches, results, strict=True):
-            table.writerows(rows)
-            progress("Rendering clips", batch.stop, count)
+        for start, batch in zip(starts, results, strict=True):
+            for row, sound in batch:
+                if sound is not None:
+                    with replacing(folder / row["file"]) as clip:
+                        clip.write_bytes(sound)
+                table.writerow(row)
+            progress("Rendering clips", start + len(batch), count)
+
+
+def made_with_other_bank(folder: Path) -> bool:
+    """Whether a folder holds a dataset that another bank made."""
+    try:
+        return json.loads((folder / _RECORD).read_bytes())["bank"] != bank_digest()
+    except (OSError, ValueError, LookupError, TypeError):  # it is no dataset of ours
+        return False
 
 
 def _claim(folder: Path, count: int, seed: int) -> None:
     """Refuse a folder in which the labels would not describe the clips."""
-    record = folder / "dataset.json"
+    record = folder / _RECORD
     wanted = {"seed": seed, "bank": bank_digest(), "clips": count}
     if record.exists():
         found = json.loads(record.read_text(encoding="utf-8"))
@@ -63,11 +89,10 @@ def _name(index: int) -> str:
     return f"{index:06d}.wav"
 
 
-def _write_batch(folder: Path, seed: int, indices: range) -> list[dict]:
-    rows = []
-    for index in indices:
-        drop, path = dataset_drop(seed, index), folder / _name(index)
-        if not path.exists():
-            write_clip(path, render(drop))
-        rows.append({"file": path.name} | drop.latents())
-    return rows
+def _render_batch(seed: int, batch: list[tuple[int, bool]]) -> list[tuple[dict, bytes | None]]:
+    results = []
+    for index, on_disk in batch:
+        drop = dataset_drop(seed, index)
+        sound = None if on_disk else wav_bytes(render(drop))
+        results.append(({"file": _name(index)} | drop.latents(), sound))
+    return results

@@ -3,8 +3,9 @@
 import numpy as np
 from numba import njit
 
-from .bank import LANCZOS_LOBES, SPEED_OF_SOUND, Solid
 from .impacts import Impacts
+from .radiation import far_field
+from .solid import SPEED_OF_SOUND, Solid
 from .symmetry import fold
 from .synthesis import Ringing
 
@@ -13,7 +14,13 @@ HIGHEST_FREQUENCY = 20_000  # Hz
 
 
 def excite(
-    solid: Solid, impacts: Impacts, size: float, specific_modulus: float, alpha: float, beta: float
+    solid: Solid,
+    impacts: Impacts,
+    size: float,
+    specific_modulus: float,
+    alpha: float,
+    beta: float,
+    energy: float = 1,
 ) -> Ringing:
     """The audible modes of `solid` and their pressure amplitudes at the listener, in pascals."""
     natural = solid.frequencies * np.sqrt(specific_modulus) / size
@@ -23,30 +30,27 @@ def excite(
     damped = np.sqrt(natural**2 - decay**2)
 
     vectors = np.stack([impacts.listeners, impacts.points / size, impacts.impulses], axis=1)
-    directions = _fold_all(vectors, solid.mirrors, solid.directions)
+    fold(vectors, solid.mirrors)
     driven = _modal_impulses(
         vectors, solid.vertices, solid.triangles, solid.centroids, solid.displacements
-    )
-    nodes = natural * size / SPEED_OF_SOUND / solid.wavenumber_step
-    radiated = _far_field(solid.radiation, directions, modes, nodes)
+    )[:, modes]
+    if energy < 1:
+        driven *= _principal(driven, energy)
     distances = np.linalg.norm(impacts.listeners, axis=1, keepdims=True)
-    # A modal impulse J gives the motion (J / ω) sin(ωt); `radiation` turns motion into pressure.
+    radiated = far_field(solid, modes, natural * size / SPEED_OF_SOUND, vectors[:, 0] / distances)
+    # A modal impulse J gives the motion (J / ω) sin(ωt); the far field turns motion into pressure.
     gain = 1j * AIR_DENSITY * size**2 * solid.volume / (4 * np.pi) * natural**2 / damped
-    amplitudes = driven[:, modes] / distances * gain * radiated
+    amplitudes = driven / distances * gain * radiated
     return Ringing(impacts.times, 1j * damped - decay, np.ascontiguousarray(amplitudes))
 
 
-@njit(cache=True)
-def _fold_all(vectors: np.ndarray, mirrors: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """Fold each impact's listener, point and impulse in place; return the nearest directions."""
-    nearest = np.zeros(len(vectors), np.int64)
-    for impact in range(len(vectors)):
-        fold(vectors[impact], mirrors)
-        x, y, z = vectors[impact, 0]
-        nearest[impact] = (
-            x * directions[:, 0] + y * directions[:, 1] + z * directions[:, 2]
-        ).argmax()
-    return nearest
+def _principal(driven: np.ndarray, share: float) -> np.ndarray:
+    """Which modes hold `share` of each impact's energy, strongest first (section 3.2)."""
+    order = np.argsort(-np.abs(driven), axis=1)
+    energies = np.take_along_axis(driven, order, axis=1) ** 2
+    before = energies.cumsum(axis=1) - energies
+    needed = before < share * energies.sum(axis=1, keepdims=True)
+    return np.take_along_axis(needed, np.argsort(order, axis=1), axis=1)
 
 
 @njit(cache=True, fastmath=True)
@@ -75,22 +79,3 @@ def _modal_impulses(
                     moved = displacements[corners[corner], axis, mode]
                     driven[impact, mode] += share * impulse[axis] * moved
     return driven
-
-
-@njit(cache=True)
-def _far_field(
-    table: np.ndarray, directions: np.ndarray, modes: np.ndarray, nodes: np.ndarray
-) -> np.ndarray:
-    """The table [impacts, modes] at fractional `nodes`, by Lanczos interpolation."""
-    field = np.zeros((len(directions), len(modes)), np.complex128)
-    for column, mode in enumerate(modes):
-        first = int(nodes[column])
-        offsets = nodes[column] - first + LANCZOS_LOBES - 1 - np.arange(2 * LANCZOS_LOBES)
-        weights = np.sinc(offsets) * np.sinc(offsets / LANCZOS_LOBES)
-        weights /= weights.sum()
-        for row, direction in enumerate(directions):
-            for tap, weight in enumerate(weights):
-                node = first + tap
-                value = complex(table[direction, mode, node, 0], table[direction, mode, node, 1])
-                field[row, column] += weight * value
-    return field

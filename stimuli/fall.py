@@ -8,17 +8,16 @@ from numba import njit
 
 from . import bank
 from .bullet import GRAVITY, body_over_floor
-from .drop import DURATION, Drop, Quaternion
+from .drop import DURATION, LISTENERS, Drop, Quaternion
 from .errors import InputError
 from .impacts import Impacts
 
-STEP = 1 / 300  # s
-STEPS = round(DURATION / STEP)
-LISTENER = (10.0, 0.0, 1.6)  # m; the drop is at x = y = 0, and z is up
+# Steps a second, by setting. In the paper's step a die would sink half its size into the table.
+STEP_RATES = {"ideal": 300, "tabletop": 1200}
 
-# Holding a body up takes GRAVITY × STEP in each step, or a few times that when the contact has
-# flickered. Only larger impulses are impacts.
-QUIETEST_IMPACT = 4 * GRAVITY * STEP  # m/s
+# Holding a body up takes 0.033 m/s in each of the paper's steps, or a few times that when the
+# contact has flickered. Only larger impulses are impacts.
+QUIETEST_IMPACT = 0.13  # m/s
 _AT_REST = 1e-6  # m²/s², twice the kinetic energy per unit mass
 
 
@@ -34,7 +33,7 @@ class Trajectory:
 
 def clearance(drop: Drop) -> float:
     """The gap between the solid and the floor at release, in metres."""
-    hull = bank.solid(drop.shape).hull
+    hull = bank.solid(*drop.body).hull
     up = _rotation(np.array(drop.rotation, dtype=float))[2]
     return drop.height - drop.size * float((hull[:, 3] - hull[:, :3] @ up).max())
 
@@ -45,53 +44,59 @@ def first_impact_time(drop: Drop) -> float:
 
 
 def fall(drop: Drop) -> Impacts:
+    dt = 1 / STEP_RATES[drop.setting]
     contacts = np.array(_simulate(drop, None), dtype=float).reshape(-1, 27)
-    points, impulses, listeners = _to_body(contacts, np.array(LISTENER) / drop.size) * drop.size
-    return Impacts(contacts[:, 0] * STEP, points, impulses, listeners)
+    listener = np.array(LISTENERS[drop.setting]) / drop.size
+    points, impulses, normals, listeners = _to_body(contacts, listener, dt) * drop.size
+    places = contacts[:, 14:16] * drop.size
+    return Impacts(contacts[:, 0] * dt, points, impulses, normals / drop.size, listeners, places)
 
 
 def trajectory(drop: Drop) -> Trajectory:
     """The motion that gives the impacts of `fall`."""
     recorded: list[tuple] = []
     _simulate(drop, recorded)
-    states = np.array(recorded + recorded[-1:] * (STEPS + 1 - len(recorded)))
+    states = np.array(
+        recorded + recorded[-1:] * (DURATION * STEP_RATES[drop.setting] + 1 - len(recorded))
+    )
     positions, orientations, velocities, spins = np.split(states, [3, 7, 10], axis=1)
     return Trajectory(positions * drop.size, orientations, velocities * drop.size, spins)
 
 
 def _simulate(drop: Drop, recorded: list[tuple] | None) -> list[float]:
     """Run Bullet in units of the size. Returns the sounding contacts as `_to_body` takes them."""
-    solid, size, height, orientation = bank.solid(drop.shape), drop.size, drop.height, drop.rotation
+    solid, size, height, orientation = bank.solid(*drop.body), drop.size, drop.height, drop.rotation
     gap = clearance(drop)
     if gap < 0:
         raise InputError(
             f"at a height of {height:g} m the {drop.shape} starts inside the floor; "
             f"its centre must be above {height - gap:.3g} m"
         )
+    dt, steps = 1 / STEP_RATES[drop.setting], DURATION * STEP_RATES[drop.setting]
     gravity = GRAVITY / size
-    quietest = QUIETEST_IMPACT / size / STEP
+    quietest = QUIETEST_IMPACT / size / dt
     reach = float((np.linalg.norm(solid.hull[:, :3], axis=1) + solid.hull[:, 3]).max())
     inertia = solid.inertia.tolist()
     ceiling = gravity * height / size
 
-    def free_fall(steps: int) -> tuple[tuple, tuple]:
+    def free_fall(n: int) -> tuple[tuple, tuple]:
         # Position and velocity after Bullet's semi-implicit Euler steps.
-        z = height / size - gravity * STEP**2 * steps * (steps + 1) / 2
-        return (0.0, 0.0, z), (0.0, 0.0, -gravity * STEP * steps)
+        z = height / size - gravity * dt**2 * n * (n + 1) / 2
+        return (0.0, 0.0, z), (0.0, 0.0, -gravity * dt * n)
 
-    step = _steps_aloft(gap / size, 0, gravity)
+    step = _steps_aloft(gap / size, 0, gravity, dt)
     if recorded is not None:
         recorded += [(*at, *orientation, *v, 0, 0, 0) for at, v in map(free_fall, range(step + 1))]
 
     sounding: list[float] = []
-    with body_over_floor(solid, size, drop.restitution, STEP) as (pybullet, client, body):
+    with body_over_floor(solid, size, drop.restitution, dt) as (pybullet, client, body):
         advance, touching = pybullet.stepSimulation, pybullet.getContactPoints
         pose, motion = pybullet.getBasePositionAndOrientation, pybullet.getBaseVelocity
         position, velocity = free_fall(step)
         pybullet.resetBasePositionAndOrientation(body, position, orientation, client)
         pybullet.resetBaseVelocity(body, velocity, (0, 0, 0), client)
         aloft_until = step
-        while step < STEPS:
+        while step < steps:
             advance(client)
             step += 1
             # Asking for contacts costs half as much as a step, so do not ask in mid-air.
@@ -112,7 +117,7 @@ def _simulate(drop: Drop, recorded: list[tuple] | None) -> list[float]:
                     velocity, spin = (tuple(keep * x for x in v) for v in (velocity, spin))
                     pybullet.resetBaseVelocity(body, velocity, spin, client)
                 ceiling = kinetic + gravity * position[2]
-                aloft_until = step + _steps_aloft(position[2] - reach, velocity[2], gravity)
+                aloft_until = step + _steps_aloft(position[2] - reach, velocity[2], gravity, dt)
                 for contact in contacts:
                     if contact[8] <= 0 < contact[9]:
                         point = contact[5 if contact[1] == body else 6]
@@ -125,12 +130,12 @@ def _simulate(drop: Drop, recorded: list[tuple] | None) -> list[float]:
     return sounding
 
 
-def _steps_aloft(room: float, rising: float, gravity: float) -> int:
+def _steps_aloft(room: float, rising: float, gravity: float, dt: float) -> int:
     """A number of steps for which a body with this much room below it cannot touch the floor."""
     if room <= 0:
         return 0
     seconds = (rising + math.sqrt(rising**2 + 2 * gravity * room)) / gravity
-    return min(max(int(seconds / STEP) - 1, 0), STEPS)
+    return max(int(seconds / dt) - 1, 0)
 
 
 def _kinetic_energy(velocity: tuple, spin: tuple, turned: Quaternion, inertia: list) -> float:
@@ -155,22 +160,23 @@ def _rotation(quaternion: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def _to_body(contacts: np.ndarray, listener: np.ndarray) -> np.ndarray:
-    """Points, impulses and listeners [3, n, 3] in the body's frame.
+def _to_body(contacts: np.ndarray, listener: np.ndarray, dt: float) -> np.ndarray:
+    """Points, impulses, normals and listeners [4, n, 3] in the body's frame.
 
     A row of `contacts` holds step, position (3), orientation (4), velocity (3), spin (3), contact
     point (3), sign, normal force, and twice a friction force and its direction (3).
     """
-    result = np.zeros((3, len(contacts), 3))
+    result = np.zeros((4, len(contacts), 3))
     for index, row in enumerate(contacts):
         # Bullet finds contacts before it moves the body, so go back one step.
-        position = row[1:4] - row[8:11] * STEP
+        position = row[1:4] - row[8:11] * dt
         rate = np.sqrt((row[11:14] ** 2).sum()) + 1e-30
-        back = np.append(row[11:14] * np.sin(-rate * STEP / 2) / rate, np.cos(rate * STEP / 2))
+        back = np.append(row[11:14] * np.sin(-rate * dt / 2) / rate, np.cos(rate * dt / 2))
         undo, turned = _rotation(back), _rotation(row[4:8])
         force = row[17] * (row[19] * row[20:23] + row[23] * row[24:27])
         force[2] += row[18]
-        for kind, vector in enumerate((row[14:17] - position, force * STEP, listener - position)):
+        vectors = row[14:17] - position, force * dt, np.array((0.0, 0.0, 1.0)), listener - position
+        for kind, vector in enumerate(vectors):
             for i in range(3):
                 for j in range(3):
                     for k in range(3):

@@ -1,4 +1,4 @@
-"""The two kinds of solid that the primitives are made of: polyhedra and solids of revolution.
+"""The kinds of solid: polyhedra, solids of revolution and users' surfaces.
 
 Lengths are in units of the solid's size, its longest extent along its own axes.
 """
@@ -10,6 +10,7 @@ import numpy as np
 
 _MERIDIANS = 48
 _RIM_POINTS = 256
+_HULL_POINTS = 2000
 _MIRRORS_OF_REVOLUTION = 90
 
 
@@ -94,7 +95,26 @@ class Revolution:
         return normals
 
 
-Geometry = Polyhedron | Revolution
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A user's closed mesh: `vertices` [n, 3] and `triangles` [n, 3] that face outwards."""
+
+    vertices: np.ndarray
+    triangles: np.ndarray
+
+    def hull(self) -> np.ndarray:
+        """Balls [n, 4], as centre and radius, whose convex hull is the solid's."""
+        from .symmetry import spiral
+
+        farthest = np.unique([(self.vertices @ way).argmax() for way in spiral(_HULL_POINTS)])
+        return np.c_[self.vertices[farthest], np.zeros(len(farthest))]
+
+    def mirrors(self) -> np.ndarray:
+        """No symmetry is assumed."""
+        return np.empty((0, 3))
+
+
+Geometry = Polyhedron | Revolution | Surface
 
 
 def _turn(outline: np.ndarray, meridians: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Free vibration of a solid by finite elements. Offline: needs the `bank` extra.
 
-The solid has unit size, density and Young's modulus; `bank.Solid` scales the results.
+The solid has unit size, density and Young's modulus; `excitation` scales the results.
 """
 
 from dataclasses import dataclass
@@ -10,13 +10,23 @@ import ngsolve as ng
 import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
-from netgen import occ
 
-from .geometry import Geometry, Polyhedron
-
-POISSON_RATIO = 0.3
 _RIGID_MODES = 6
-_ORDER = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """The surface at n points of each of some triangles."""
+
+    positions: np.ndarray  # [triangles, n, 3]
+    normals: np.ndarray  # [triangles, n, 3]
+    areas: np.ndarray  # [triangles, n] the triangle's area if it were all stretched as it is here
+    displacements: np.ndarray  # [triangles, n, modes, 3]
+
+    @property
+    def outward(self) -> np.ndarray:
+        """Normal displacements [triangles, n, modes]."""
+        return np.einsum("tnmx,tnx->tnm", self.displacements, self.normals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,35 +35,39 @@ class Modes:
 
     frequencies: np.ndarray  # [modes] rad per unit time, ascending
     volume: float
-    centre: np.ndarray  # [3] the centre of mass in the geometry's coordinates
-    inertia: np.ndarray  # [3] per unit mass, about the geometry's axes
+    centre: np.ndarray  # [3] the centre of mass in the mesh's coordinates
+    inertia: np.ndarray  # [3] per unit mass, about the mesh's axes
     mesh: Any
     field: Any  # displacements of unit modal mass, [modes * 3] at any point
 
-    def surface(self, points: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Evaluate on every boundary triangle at `points` [n, 2] of the reference triangle.
-
-        Returns positions [triangles, n, 3], normals [triangles, n, 3] whose length is the ratio
-        of true to reference area, and displacements [triangles, n, modes, 3].
-        """
-        rule = ng.IntegrationRule([tuple(point) for point in points], [0.0] * len(points))
-        mapped = self.mesh.MapToAllElements(rule, ng.BND)
-        layout = (-1, len(points))
+    def surface(self, shares: np.ndarray, triangles: np.ndarray | slice = slice(None)) -> Patches:
+        """Evaluate at the points of boundary triangles given by `shares` [n, 3] of the corners."""
+        rule = ng.IntegrationRule([tuple(point[:2]) for point in shares], [0.0] * len(shares))
+        layout = (-1, len(shares))
+        mapped = self.mesh.MapToAllElements(rule, ng.BND).reshape(layout)[triangles].ravel()
         tangents = ng.specialcf.JacobianMatrix(3, 2)(mapped).reshape(*layout, 3, 2)
-        stretch = np.linalg.norm(np.cross(tangents[..., 0], tangents[..., 1]), axis=-1)
-        normals = ng.specialcf.normal(3)(mapped).reshape(*layout, 3) * stretch[..., None]
-        positions = ng.CF((ng.x, ng.y, ng.z))(mapped).reshape(*layout, 3) - self.centre
-        return positions, normals, self.field(mapped).reshape(*layout, len(self.frequencies), 3)
+        return Patches(
+            self._positions(mapped).reshape(*layout, 3),
+            ng.specialcf.normal(3)(mapped).reshape(*layout, 3),
+            np.linalg.norm(np.cross(tangents[..., 0], tangents[..., 1]), axis=-1) / 2,
+            self.field(mapped).reshape(*layout, len(self.frequencies), 3),
+        )
+
+    def interior(self) -> np.ndarray:
+        """Points [n, 3] spread through the solid."""
+        rule = ng.IntegrationRule(ng.TET, 2)
+        return self._positions(self.mesh.MapToAllElements(rule, ng.VOL))
+
+    def _positions(self, mapped: np.ndarray) -> np.ndarray:
+        return ng.CF((ng.x, ng.y, ng.z))(mapped) - self.centre
 
 
-def solve_modes(geometry: Geometry, count: int) -> Modes:
-    """The `count` lowest elastic modes."""
-    body = _body(geometry)
-    spacing = 0.24 * body.mass ** (1 / 3)
-    mesh = ng.Mesh(occ.OCCGeometry(body).GenerateMesh(maxh=spacing, curvaturesafety=1, grading=0.7))
-    mesh.Curve(_ORDER)
-    space = ng.VectorH1(mesh, order=_ORDER)
-    eigenvalues, vectors = _eigenpairs(space, count + _RIGID_MODES)
+def solve_modes(mesh: Any, poisson_ratio: float, count: int) -> Modes:
+    """The `count` lowest elastic modes of an NGSolve mesh."""
+    # Many elements are small ones, which reach the same accuracy at a lower order.
+    order = 4 if mesh.ne <= 1200 else 3 if mesh.ne <= 4500 else 2
+    space = ng.VectorH1(mesh, order=order)
+    eigenvalues, vectors = _eigenpairs(space, poisson_ratio, count + _RIGID_MODES)
     fields = [ng.GridFunction(space) for _ in range(count)]
     for field, vector in zip(fields, vectors.T[_RIGID_MODES:], strict=True):
         field.vec.FV().NumPy()[:] = vector
@@ -69,9 +83,9 @@ def solve_modes(geometry: Geometry, count: int) -> Modes:
     return Modes(frequencies, volume, centre, inertia, mesh, ng.CF(tuple(fields)))
 
 
-def _eigenpairs(space: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
-    shear = 1 / (2 * (1 + POISSON_RATIO))
-    lame = POISSON_RATIO / ((1 + POISSON_RATIO) * (1 - 2 * POISSON_RATIO))
+def _eigenpairs(space: Any, poisson_ratio: float, count: int) -> tuple[np.ndarray, np.ndarray]:
+    shear = 1 / (2 * (1 + poisson_ratio))
+    lame = poisson_ratio / ((1 + poisson_ratio) * (1 - 2 * poisson_ratio))
     u, v = space.TnT()
     strains = ng.InnerProduct(ng.Sym(ng.Grad(u)), ng.Sym(ng.Grad(v)))
     # Adding the mass shifts every eigenvalue by one, so the rigid modes leave no singularity.
@@ -97,20 +111,3 @@ def _eigenpairs(space: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     )
     lowest = np.argsort(values)[:count]
     return values[lowest], vectors[:, lowest]
-
-
-def _body(geometry: Geometry) -> Any:
-    if isinstance(geometry, Polyhedron):
-        body = occ.Box((-2, -2, -2), (2, 2, 2))
-        for face in geometry.faces():
-            a, b, c = geometry.vertices[face[:3]]
-            body *= occ.HalfSpace(tuple(a), tuple(np.cross(b - a, c - a)))
-        return body
-    edges = []
-    for piece in geometry.pieces:
-        points = [occ.Pnt(radius, 0, z) for radius, z in piece]
-        edges.append(occ.Segment(*points) if len(points) == 2 else occ.SplineInterpolation(points))
-    (first_radius, first_z), (_, last_z) = geometry.outline()[[0, -1]]
-    if first_radius == 0:
-        edges.append(occ.Segment(occ.Pnt(0, 0, last_z), occ.Pnt(0, 0, first_z)))
-    return occ.Face(occ.Wire(edges)).Revolve(occ.Axis((0, 0, 0), occ.Z), 360)

@@ -1,26 +1,33 @@
 """The 14 primitives and their three attributes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
 
 from .errors import unknown
-from .geometry import Geometry, Polyhedron, Revolution
+from .geometry import Polyhedron, Revolution
 
 # The mesher cannot close a sharp tip on a curved surface, so tips end in a disc of this radius.
 _TIP = 0.005
 
+Geometry = Polyhedron | Revolution
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Shape:
-    """A primitive. It is `pointy` if it has a tip that is sharper than a cube's corner."""
+    """A shape is `pointy` if it has a tip that is sharper than a cube's corner."""
 
-    geometry: Callable[[], Geometry]
     edge: bool
     curved: bool
     pointy: bool
+    mesh: str | None = None  # the file of a user's own
+
+
+@dataclass(frozen=True)
+class Primitive(Shape):
+    geometry: Callable[[], Geometry] = field(repr=False)
 
 
 def _polyhedron(*vertices: np.ndarray | list) -> Polyhedron:
@@ -120,24 +127,24 @@ def _spindle() -> Geometry:
 
 
 SHAPES = {
-    "tetrahedron": Shape(_tetrahedron, edge=True, curved=False, pointy=True),
-    "octahedron": Shape(_octahedron, edge=True, curved=False, pointy=True),
-    "pyramid": Shape(_pyramid, edge=True, curved=False, pointy=True),
-    "bipyramid": Shape(_bipyramid, edge=True, curved=False, pointy=True),
-    "cube": Shape(_cube, edge=True, curved=False, pointy=False),
-    "dodecahedron": Shape(_dodecahedron, edge=True, curved=False, pointy=False),
-    "cone": Shape(_cone, edge=True, curved=True, pointy=True),
-    "cylinder": Shape(_cylinder, edge=True, curved=True, pointy=False),
-    "teardrop": Shape(_teardrop, edge=False, curved=True, pointy=True),
-    "spindle": Shape(_spindle, edge=False, curved=True, pointy=True),
-    "sphere": Shape(_sphere, edge=False, curved=True, pointy=False),
-    "disc": Shape(_disc, edge=False, curved=True, pointy=False),
-    "capsule": Shape(_capsule, edge=False, curved=True, pointy=False),
-    "torus": Shape(_torus, edge=False, curved=True, pointy=False),
+    "tetrahedron": Primitive(_tetrahedron, edge=True, curved=False, pointy=True),
+    "octahedron": Primitive(_octahedron, edge=True, curved=False, pointy=True),
+    "pyramid": Primitive(_pyramid, edge=True, curved=False, pointy=True),
+    "bipyramid": Primitive(_bipyramid, edge=True, curved=False, pointy=True),
+    "cube": Primitive(_cube, edge=True, curved=False, pointy=False),
+    "dodecahedron": Primitive(_dodecahedron, edge=True, curved=False, pointy=False),
+    "cone": Primitive(_cone, edge=True, curved=True, pointy=True),
+    "cylinder": Primitive(_cylinder, edge=True, curved=True, pointy=False),
+    "teardrop": Primitive(_teardrop, edge=False, curved=True, pointy=True),
+    "spindle": Primitive(_spindle, edge=False, curved=True, pointy=True),
+    "sphere": Primitive(_sphere, edge=False, curved=True, pointy=False),
+    "disc": Primitive(_disc, edge=False, curved=True, pointy=False),
+    "capsule": Primitive(_capsule, edge=False, curved=True, pointy=False),
+    "torus": Primitive(_torus, edge=False, curved=True, pointy=False),
 }
 
 
-def shape_named(name: str) -> Shape:
+def shape_named(name: str) -> Primitive:
     if name not in SHAPES:
         raise unknown("shape", name, SHAPES)
     return SHAPES[name]

@@ -15,8 +15,14 @@ def oriented(mirrors: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def fold(vectors: np.ndarray, mirrors: np.ndarray) -> None:
-    """Reflect `vectors` [n, 3] together, in place, until the first is behind no mirror."""
+def fold(groups: np.ndarray, mirrors: np.ndarray) -> None:
+    """Reflect each of `groups` [n, vectors, 3] in place, until its first is behind no mirror."""
+    for index in range(len(groups)):
+        _fold_together(groups[index], mirrors)
+
+
+@njit(cache=True)
+def _fold_together(vectors: np.ndarray, mirrors: np.ndarray) -> None:
     while True:
         behind, depth = -1, -1e-12
         for index in range(len(mirrors)):
@@ -35,14 +41,17 @@ def fold(vectors: np.ndarray, mirrors: np.ndarray) -> None:
                 vectors[row, axis] -= 2 * height * mirrors[behind, axis]
 
 
-def covering_directions(mirrors: np.ndarray, within: float) -> np.ndarray:
-    """Directions [n, 3] such that any direction, once folded, is `within` radians of one."""
-    count = 40_000
+def spiral(count: int) -> np.ndarray:
+    """Directions [count, 3] spread evenly over the sphere."""
     z = 1 - (2 * np.arange(count) + 1) / count
     turn = np.pi * (3 - np.sqrt(5)) * np.arange(count)
-    candidates = np.c_[np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z]
-    for index in range(count):
-        fold(candidates[index : index + 1], mirrors)
+    return np.stack([np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z], axis=1)
+
+
+def covering_directions(mirrors: np.ndarray, within: float) -> np.ndarray:
+    """Directions [n, 3] such that any direction, once folded, is `within` radians of one."""
+    candidates = spiral(40_000)
+    fold(candidates.reshape(-1, 1, 3), mirrors)
     chosen = [0]
     closeness = candidates @ candidates[0]
     while closeness.min() < np.cos(within):

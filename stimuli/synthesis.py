@@ -1,5 +1,6 @@
 """Modal synthesis: any list of impacts on any set of damped modes, as samples."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,9 @@ from .audio import RATE
 
 _BLOCK = 128
 _GROUP = 4
-# Relative to the largest amplitude: -160 dB. Stopping there also avoids slow denormal numbers.
-_NEGLIGIBLE = 1e-8
+# Relative to the largest amplitude. Stopping there also avoids slow denormal numbers.
+INAUDIBLE = -160.0  # dB
+_NEGLIGIBLE = 10 ** (INAUDIBLE / 20)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,35 +23,54 @@ class Ringing:
     poles: np.ndarray  # [modes] -decay rate + i angular frequency, 1/s
     amplitudes: np.ndarray  # [impacts, modes] complex
 
+    @property
+    def starts(self) -> np.ndarray:
+        return np.rint(self.times * RATE).astype(np.int64)
 
-def synthesise(ringing: Ringing, length: int) -> np.ndarray:
+    def floor(self, cutoff: float) -> float:
+        """The amplitude `cutoff` dB below the largest."""
+        return 10 ** (cutoff / 20) * float(np.abs(self.amplitudes).max(initial=1e-30))
+
+
+def synthesise(ringing: Ringing, length: int, cutoff: float = INAUDIBLE) -> np.ndarray:
     """The first `length` samples of the sum of all impacts' ringing, as float32.
 
     The sound is linear in the impacts, so each mode needs one complex state however often it is
-    struck. The state advances a block at a time, and a mode that has died away costs nothing.
+    struck. The state advances a block at a time, and a mode that has fallen `cutoff` dB below
+    the largest amplitude costs nothing.
     """
     samples = np.zeros(-(-length // _BLOCK) * _BLOCK, np.float32)
-    starts = np.rint(ringing.times * RATE).astype(np.int64)
-    _ring(starts, np.exp(ringing.poles / RATE), ringing.amplitudes, samples)
+    ratios = np.exp(ringing.poles / RATE)
+    _ring(ringing.starts, ratios, ringing.amplitudes, ringing.floor(cutoff), samples)
     return samples[:length]
 
 
-def direct_sum(ringing: Ringing, length: int) -> np.ndarray:
-    """The same samples from the definition, one impact after another. Slow."""
-    samples = np.zeros(length)
-    t = np.arange(length) / RATE
-    responses = np.exp(np.outer(ringing.poles, t))
-    for time, amplitudes in zip(ringing.times, ringing.amplitudes, strict=True):
-        start = round(time * RATE)
-        samples[start:] += (amplitudes @ responses[:, : max(length - start, 0)]).real
-    return samples
+def direct_sum(
+    ringing: Ringing, length: int, cutoff: float | None = None, threads: int = 1
+) -> np.ndarray:
+    """The same samples as the paper makes them, one impact and mode after another. Slow."""
+    responses = np.exp(np.outer(ringing.poles, np.arange(length) / RATE))
+    floor = 0 if cutoff is None else ringing.floor(cutoff)
+
+    def share(first: int) -> np.ndarray:
+        samples = np.zeros(length)
+        mine = slice(first, None, threads)
+        for start, amplitudes in zip(ringing.starts[mine], ringing.amplitudes[mine], strict=True):
+            for mode in np.flatnonzero(np.abs(amplitudes) > floor):
+                count, decay = max(length - start, 0), -ringing.poles[mode].real
+                if floor and decay:
+                    count = min(count, int(RATE * np.log(abs(amplitudes[mode]) / floor) / decay))
+                samples[start : start + count] += (amplitudes[mode] * responses[mode, :count]).real
+        return samples
+
+    with ThreadPoolExecutor(threads) as pool:
+        return np.sum(list(pool.map(share, range(threads))), axis=0)
 
 
 @njit(cache=True, fastmath=True)
-def _ring(starts: np.ndarray, ratios: np.ndarray, amplitudes: np.ndarray, out: np.ndarray) -> None:
-    floor = 0.0
-    for amplitude in amplitudes.flat:
-        floor = max(floor, _NEGLIGIBLE * (abs(amplitude.real) + abs(amplitude.imag)))
+def _ring(
+    starts: np.ndarray, ratios: np.ndarray, amplitudes: np.ndarray, floor: float, out: np.ndarray
+) -> None:
     powers = np.empty((_GROUP, _BLOCK + 1), np.complex128)
     table = np.empty((2 * _GROUP, _BLOCK), np.float32)
     state, kick = np.empty(_GROUP, np.complex128), np.empty(_GROUP, np.complex128)
@@ -75,7 +96,7 @@ def _ring(starts: np.ndarray, ratios: np.ndarray, amplitudes: np.ndarray, out: n
                 alive = False
                 for mode in range(members):
                     state[mode] *= powers[mode, _BLOCK]
-                    if abs(state[mode].real) + abs(state[mode].imag) < floor:
+                    if state[mode].real ** 2 + state[mode].imag ** 2 < floor**2:
                         state[mode] = 0
                     else:
                         alive = True

@@ -6,6 +6,7 @@ import sys
 from contextlib import closing
 
 import httpx
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -13,6 +14,7 @@ from clonk.experiment.database import Database
 from clonk.experiment.design import prepare
 from clonk.experiment.study import init_study, load_study
 from clonk.server import serving
+from clonk.stimuli.impacts import Impacts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -36,6 +38,13 @@ def sql(folder, query):
         return connection.execute(query).fetchall()
 
 
+def tap(point, impulse, listener):
+    """One impact at time 0, along the surface's normal."""
+    normal = np.array(impulse) / np.linalg.norm(impulse)
+    vectors = (np.array([v], dtype=float) for v in (point, impulse, normal, listener, (0, 0)))
+    return Impacts(np.zeros(1), *vectors)
+
+
 def clonk(*arguments, cwd=None):
     command = [sys.executable, "-P", "-m", "clonk.cli", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, cwd=cwd, timeout=280)
@@ -56,6 +65,13 @@ class Visitor:
 
     def place(self):
         return self.client.get("api/participant", headers=self.headers).json()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLONK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")

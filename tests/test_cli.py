@@ -2,13 +2,16 @@
 
 import csv
 import json
+import shutil
 import socket
 
 import pytest
 import soundfile
 from conftest import clonk, sql
+from matplotlib.image import imread
 
 from clonk.stimuli.audio import wav_bytes
+from clonk.stimuli.bank import bank_folder
 from clonk.stimuli.dataset import write_dataset
 from clonk.stimuli.drop import Drop
 from clonk.stimuli.errors import InputError
@@ -88,7 +91,11 @@ def test_demo_simulate_export_and_report_agree_on_the_answers(study, tmp_path):
         ("render -o a.wav --shape cube --alpha nan", "alpha must be between"),
         ("render -o a.wav --shape cube --height tall", "--height"),
         ("render -o a.mp3 --shape cube", "end the name in .wav"),
-        ("render -o nowhere/a.wav --shape cube", "nowhere/a.wav: No such file"),
+        ("render -o nowhere/a.wav --shape cube", "there is no folder nowhere"),
+        ("render -o a.wav --shape mug.stl", "mug.stl: No such file"),
+        ("render -o a.wav --shape mug.step", "must be an STL, OBJ or PLY"),
+        ("render -o a.wav --shape cube --energy 90", "at most 1"),
+        ("render -o a.wav --shape cube --size 0.02 --setting ideal", "use the setting"),
         ("dataset -n 1 -o study", "holds other files"),
         ("infer study/study.toml", "not an audio file"),
         ("serve nowhere", "clonk init nowhere"),
@@ -110,3 +117,21 @@ def test_a_mistake_gets_one_line_and_changes_no_file(study, command, cause):
     [line] = result.stderr.splitlines()
     assert cause in line
     assert files() == before
+
+
+def test_a_die_is_put_on_the_tabletop_and_can_be_plotted(tmp_path):
+    made = clonk("render", "-o", tmp_path / "die.wav", "--shape", "cube", "--size", 0.02, "--plot")
+    assert "on the tabletop" in made.stdout
+    assert abs(soundfile.read(tmp_path / "die.wav")[0]).max() == 0.5
+    assert imread(tmp_path / "die.png").std() > 0.1
+
+
+def test_another_bank_is_never_used_silently(study, tmp_path, monkeypatch):
+    write_dataset(tmp_path / "clips", 1)
+    other = shutil.copytree(bank_folder(), tmp_path / "bank")
+    shutil.copy(other / "disc.npz", other / "torus.npz")
+    monkeypatch.setenv("CLONK_BANK", str(other))
+    assert "another bank" in clonk("infer", tmp_path / "clips/000000.wav", "--sweeps", 1).stderr
+    assert "another bank" in clonk("report", study, "--sweeps", 1, "--jobs", 1).stdout
+    assert "another bank" in (study / "report/report.html").read_text(encoding="utf-8")
+    assert "made with bank" in clonk("dataset", "-n", 2, "-o", tmp_path / "clips").stderr

@@ -9,13 +9,15 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from clonk.stimuli.bank import solid
-from clonk.stimuli.drop import choose_drop
 from clonk.stimuli.errors import InputError
-from clonk.stimuli.fall import LISTENER, STEP, fall, trajectory
+from clonk.stimuli.fall import fall, trajectory
+from clonk.stimuli.prior import choose_drop
 from clonk.stimuli.render import render
 from clonk.stimuli.shapes import SHAPES
 
 G = 9.81
+STEP = 1 / 300
+LISTENER = (10, 0, 1.6)
 drops = st.builds(choose_drop, st.integers(0, 10**6))
 
 
@@ -29,7 +31,9 @@ def test_the_first_impact_comes_after_the_time_of_free_fall(drop):
 
 @given(st.floats(0.4, 8), st.floats(0.3, 0.95), st.sampled_from([0.1, 0.5]))
 def test_a_sphere_rebounds_at_its_restitution_from_any_height(height, restitution, size):
-    drop = choose_drop(shape="sphere", height=height, restitution=restitution, size=size)
+    drop = choose_drop(
+        shape="sphere", height=height, restitution=restitution, size=size, setting="ideal"
+    )
     rising = trajectory(drop).velocities[:, 2]
     bounce = np.argmax(rising > 0)
     assert rising[bounce] / -rising[bounce - 1] == pytest.approx(restitution, rel=0.02)

@@ -13,10 +13,10 @@ from clonk.experiment.blocks import BLOCKS
 from clonk.model.features import distance, onset_time, spectrogram
 from clonk.model.infer import infer, infer_files
 from clonk.model.metropolis import gaussian_step, metropolis
-from clonk.model.unsupervised import RANGES, Unsupervised
+from clonk.model.unsupervised import Unsupervised
 from clonk.stimuli.audio import read_clip, write_clip
-from clonk.stimuli.drop import choose_drop
 from clonk.stimuli.fall import fall, first_impact_time
+from clonk.stimuli.prior import PAPER, choose_drop
 from clonk.stimuli.render import render
 
 
@@ -46,13 +46,15 @@ def test_metropolis_samples_a_known_distribution_up_to_its_bounds():
 
 @given(st.sampled_from(list(BLOCKS)), st.integers(0, 10**6))
 def test_the_models_prior_covers_the_studys_clips(block, seed):
-    for drop in BLOCKS[block].tests(8, np.random.default_rng(seed)):
-        assert all(span.low <= getattr(drop, name) <= span.high for name, span in RANGES.items())
+    for drop in BLOCKS[block](PAPER).tests(8, np.random.default_rng(seed)):
+        assert all(
+            span.low <= getattr(drop, name) <= span.high for name, span in PAPER.ranges().items()
+        )
 
 
 def test_the_model_finds_ringing_solids_and_times_their_fall():
     found = 0
-    for seed in range(10):
+    for seed in range(16):
         drop = choose_drop(seed, alpha=5e-8)
         samples = render(drop)
         result = infer(samples, Unsupervised(sweeps=40), seed)
@@ -62,7 +64,8 @@ def test_the_model_finds_ringing_solids_and_times_their_fall():
         refitted = distance(spectrogram(render(result.estimate)), spectrogram(samples))
         assert result.distances[-1] == pytest.approx(refitted)
         found += result.estimate.shape == drop.shape
-    assert found >= 4  # guessing finds 4 of 10 with probability 0.004
+        found += result.estimate.specific_modulus == drop.specific_modulus
+    assert found >= 8  # guessing gets 8 of these 32 with probability 0.005
 
 
 def test_the_result_depends_on_the_samples_and_not_on_the_file(tmp_path):

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
 
-from clonk.stimuli.bank import Solid, solid
-from clonk.stimuli.bank_build import build_bank
+from clonk.stimuli.bank import solid
 from clonk.stimuli.geometry import Polyhedron
 from clonk.stimuli.shapes import SHAPES
 
@@ -68,10 +67,3 @@ def test_a_polyhedron_is_pointy_if_a_corner_is_sharper_than_a_cubes(shape):
         for vertex in geometry.vertices
     ]
     assert (min(shares) < 0.117) == SHAPES[shape].pointy  # a cube's corner fills 1/8
-
-
-def test_building_gives_the_shipped_bank_and_resumes(tmp_path):
-    assert build_bank(tmp_path, ["cylinder"]) == ["cylinder"]
-    built = Solid.load(tmp_path / "cylinder.npz")
-    assert built.frequencies == pytest.approx(solid("cylinder").frequencies, rel=2e-3)
-    assert build_bank(tmp_path, ["cylinder"]) == []

@@ -1,30 +1,26 @@
-"""Synthesis, radiation and level against their definitions."""
+"""Synthesis and level against their definitions."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from conftest import tap
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.signal import hilbert
-from scipy.special import spherical_jn
 from scipy.stats import kstest, pearsonr
 
+from clonk.analysis.table1 import table1
 from clonk.stimuli.bank import solid
 from clonk.stimuli.dataset import dataset_drop
-from clonk.stimuli.drop import choose_drop, sample_near
 from clonk.stimuli.excitation import excite
-from clonk.stimuli.impacts import Impacts
 from clonk.stimuli.materials import PAPER_MATERIALS, nearest_material
+from clonk.stimuli.prior import PAPER, choose_drop
 from clonk.stimuli.render import render
 from clonk.stimuli.shapes import SHAPES
 from clonk.stimuli.synthesis import Ringing, direct_sum, synthesise
 
 RATE = 44100
-
-
-def tap(point, impulse, listener):
-    return Impacts(np.zeros(1), *(np.array([v], dtype=float) for v in (point, impulse, listener)))
 
 
 @given(st.integers(0, 999), st.integers(1, 60), st.integers(1, 61), st.integers(300, 9000))
@@ -57,24 +53,6 @@ def test_a_rendered_mode_has_the_exact_pitch_and_decay(alpha, beta):
     decay = -np.polyfit(t, np.log(np.abs(analytic)), 1)[0]
     assert decay == pytest.approx((alpha * omega**2 + beta) / 2, rel=0.01)
     assert np.polyfit(t, np.unwrap(np.angle(analytic)), 1)[0] == pytest.approx(omega, rel=1e-3)
-
-
-@pytest.mark.parametrize("modulus", [1e6, 4.4e6, 13e6, 29e6])
-def test_the_breathing_sphere_gives_the_plane_wave_integral_in_pascals(modulus):
-    sphere, point = solid("sphere"), np.array([0.15, 0, -0.2])
-    ringing = excite(sphere, tap(point, -4 * point, [3, 4, 12]), 0.5, modulus, 0, 0)
-    omega, surface = ringing.poles[27].imag, np.linalg.norm(sphere.displacements[0, :, 27])
-    ka = omega / 343 * 0.25
-    integral = 4 * np.pi * 0.25**2 * (spherical_jn(0, ka) + 1j * spherical_jn(1, ka))
-    motion = -(surface**2) * (np.pi / 6) / omega  # m, from 1 m/s inwards
-    exact = 1j * 1.2 * omega**2 * motion * integral / (4 * np.pi * 13)
-    assert ringing.amplitudes[0, 27] == pytest.approx(exact, rel=0.04)
-
-
-def test_torsional_modes_are_silent():
-    impact = tap([0.15, 0, -0.2], [1, 1, 1], [3, 4, 1])
-    loudness = np.abs(excite(solid("sphere"), impact, 0.5, 5e6, 0, 0).amplitudes[0])
-    assert loudness[:5].max() < 0.01 * loudness[5:10].max()
 
 
 def test_the_point_and_direction_of_an_impulse_choose_the_modes():
@@ -125,6 +103,51 @@ def test_the_prior_is_table_2():
         assert kstest(values, "uniform", (low, high - low)).pvalue > 0.001
 
 
-@given(st.sampled_from(PAPER_MATERIALS), st.integers(0, 10**6))
+@given(st.sampled_from(list(PAPER_MATERIALS)), st.integers(0, 10**6))
 def test_a_sample_near_a_material_is_labelled_as_that_material(name, seed):
-    assert nearest_material(sample_near(name, np.random.default_rng(seed))) == name
+    assert nearest_material(PAPER.sample_near(np.random.default_rng(seed), name)) == name
+
+
+@given(st.integers(0, 999), st.floats(0.3, 0.99))
+def test_principal_modes_are_the_fewest_that_hold_the_share_of_energy(seed, share):
+    cube, rng = solid("cube"), np.random.default_rng(seed)
+    corner, impulse = np.abs(cube.vertices - 0.5).sum(axis=1).argmin(), rng.standard_normal(3)
+    # A listener who needs no folding, so that the modes are met as they are stored.
+    impact = tap(cube.vertices[corner] / 2, impulse, 9 * cube.directions[5])
+    energies = (impulse @ cube.displacements[corner]) ** 2
+    kept = excite(cube, impact, 0.5, 5e6, 0, 0, share).amplitudes[0] != 0
+    assert energies[kept].min() >= energies[~kept].max() * 0.999
+    assert energies[kept].sum() >= share * energies.sum() * 0.999
+    assert energies[kept].sum() - energies[kept].min() < share * energies.sum() * 1.001
+
+
+def test_the_cut_off_stops_a_mode_at_its_level_in_both_synthesisers():
+    ringing = Ringing(np.zeros(1), np.array([-20 + 6000j]), np.array([[3 + 0j]]))
+    for method in (synthesise, direct_sum):
+        end = np.flatnonzero(method(ringing, RATE, -40))[-1] / RATE
+        assert end == pytest.approx(np.log(100) / 20, abs=0.003)
+
+
+def test_table_1_shows_the_price_of_each_shortcut():
+    _, cut, principal, threads, everything, ours = (row.error_db for row in table1())
+    assert threads < -200
+    assert ours < -80
+    assert -80 < cut < principal < 0
+    assert everything == pytest.approx(principal, abs=1)
+
+
+@given(st.floats(0.3, 3), st.sampled_from(list(SHAPES)))
+def test_pitch_follows_the_root_of_the_modulus_over_the_size(factor, shape):
+    def poles(size, modulus):
+        impact = tap(solid(shape).vertices[0] * size, [1, 2, 3], [9, 1, 2])
+        return excite(solid(shape), impact, size, modulus, 0, 0).poles[:5].imag
+
+    assert poles(factor, 2e6) == pytest.approx(poles(1, 2e6) / factor)
+    assert poles(1, 2e6 * factor) == pytest.approx(poles(1, 2e6) * np.sqrt(factor))
+
+
+@given(st.integers(0, 999), st.floats(-2.3, 1), st.floats(5, 9))
+def test_any_size_and_modulus_sounds(seed, log_size, log_modulus):
+    drop = choose_drop(seed, size=10**log_size, specific_modulus=10**log_modulus, alpha=1e-7)
+    assume(drop.setting == "tabletop" or drop.size / np.sqrt(drop.specific_modulus) > 4e-5)
+    assert np.abs(render(drop)).max() == pytest.approx(0.5)

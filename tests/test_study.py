@@ -17,6 +17,7 @@ from clonk.experiment.blocks import BLOCKS
 from clonk.experiment.database import Database
 from clonk.experiment.study import init_study, load_study
 from clonk.stimuli.errors import InputError
+from clonk.stimuli.prior import PAPER
 from clonk.stimuli.render import render
 
 
@@ -36,15 +37,17 @@ def test_the_paper_template_is_section_5_1(tmp_path):
 
 @given(st.sampled_from(list(BLOCKS)), st.integers(0, 10**6))
 def test_four_examples_show_every_option(name, seed):
-    examples = BLOCKS[name].examples(4, np.random.default_rng(seed))
-    for task in BLOCKS[name].tasks:
+    examples = BLOCKS[name](PAPER).examples(4, np.random.default_rng(seed))
+    for task in BLOCKS[name](PAPER).tasks:
         assert {task.answer(drop) for drop in examples} == set(task.options)
 
 
 @given(st.sampled_from(["material", "height"]), st.integers(2, 90), st.integers(0, 10**6))
 def test_classes_are_balanced_for_any_number_of_clips(name, count, seed):
-    [task] = BLOCKS[name].tasks
-    answers = [task.answer(d) for d in BLOCKS[name].tests(count, np.random.default_rng(seed))]
+    [task] = BLOCKS[name](PAPER).tasks
+    answers = [
+        task.answer(d) for d in BLOCKS[name](PAPER).tests(count, np.random.default_rng(seed))
+    ]
     assert len(answers) == count
     assert np.ptp([answers.count(option) for option in task.options]) <= 1
 

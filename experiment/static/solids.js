@@ -8,7 +8,7 @@ const PICTURE_POSE = [0.074, 0.051, 0.259, 0.962];
 const meshes = new Map();
 
 function meshOf(shape) {
-  if (!meshes.has(shape)) meshes.set(shape, request(`api/shapes/${shape}`));
+  if (!meshes.has(shape)) meshes.set(shape, request(`api/shapes/${encodeURIComponent(shape)}`));
   return meshes.get(shape);
 }
 
@@ -69,7 +69,8 @@ export function picture(shape) {
 
 /** A canvas that shows the simulated fall whenever `player` plays its clip. */
 export function fallAnimation(shape, fall, player) {
-  const [width, height, floor, perMetre] = [180, 190, 176, 72];
+  const [width, height, floor] = [180, 190, 176];
+  const perMetre = (floor - 4) / (fall.marks.at(-1) + 0.8 * fall.size);
   const { canvas, pen } = newCanvas(width, height, `${shape} falling from ${fall.poses[0][2]} m`);
   let mesh;
   let playback;
@@ -77,10 +78,11 @@ export function fallAnimation(shape, fall, player) {
   function draw(seconds) {
     const frame = Math.min(Math.max(Math.round(seconds * fall.rate), 0), fall.poses.length - 1);
     const [x, , z, ...quaternion] = fall.poses[frame];
-    const camera = x - 0.6 * Math.tanh(x / 0.6); // follows a solid that bounces away
+    const sideways = 44 * Math.tanh((x * perMetre) / 44); // the view follows a solid that strays
+    const scrolled = (x * perMetre - sideways) % 18;
     pen.clearRect(0, 0, width, height);
     pen.font = "13px system-ui, sans-serif";
-    for (const metres of [1, 1.5, 2]) {
+    for (const metres of fall.marks) {
       pen.fillStyle = "#d5dce3";
       pen.fillRect(46, floor - metres * perMetre, width, 1);
       pen.fillStyle = "#52606d";
@@ -88,10 +90,10 @@ export function fallAnimation(shape, fall, player) {
     }
     pen.fillRect(0, floor, width, 2);
     for (let mark = -8; mark <= 8; mark++) {
-      pen.fillRect(width / 2 + (mark / 4 - (camera % 0.25)) * perMetre, floor, 1, 6);
+      pen.fillRect(width / 2 + 18 * mark - scrolled, floor, 1, 6);
     }
     pen.save();
-    pen.translate(width / 2 + 14 + (x - camera) * perMetre, floor - z * perMetre);
+    pen.translate(width / 2 + 14 + sideways, floor - z * perMetre);
     if (mesh) paint(pen, mesh, quaternion, fall.size * perMetre, 0);
     pen.restore();
   }
