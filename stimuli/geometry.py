@@ -11,7 +11,7 @@ import numpy as np
 _MERIDIANS = 48
 _RIM_POINTS = 256
 _HULL_POINTS = 2000
-_MIRRORS_OF_REVOLUTION = 90
+_MIRRORS_OF_REVOLUTION = 180
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class Revolution:
         return np.unique(np.c_[centres, np.repeat(self.core[:, 2], _RIM_POINTS)], axis=0)
 
     def mirrors(self) -> np.ndarray:
-        """Unit normals [n, 3] of planes of symmetry: those through the axis, every 2 degrees."""
+        """Unit normals [n, 3] of planes of symmetry: those through the axis, every degree."""
         turn = np.pi * np.arange(_MIRRORS_OF_REVOLUTION) / _MIRRORS_OF_REVOLUTION
         normals = np.c_[np.cos(turn), np.sin(turn), np.zeros_like(turn)]
         outline = self.outline()

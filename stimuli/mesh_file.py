@@ -58,7 +58,7 @@ def read_surface(path: Path) -> Surface:
     off_diagonal = mesh.moment_inertia - np.diag(np.diag(mesh.moment_inertia))
     if np.abs(off_diagonal).max() < 1e-4 * np.trace(mesh.moment_inertia):
         axes = np.eye(3)  # they are principal already, and a cube's could come out as any others
-    return Surface((mesh.vertices - mesh.center_mass) @ axes, np.array(mesh.faces))
+    return Surface(np.array(mesh.vertices - mesh.center_mass) @ axes, np.array(mesh.faces))
 
 
 def _orient(mesh: trimesh.Trimesh) -> None:

@@ -15,7 +15,8 @@ SPEED_OF_SOUND = 343.0  # m/s
 SOURCES_BELOW = 12.0
 LANCZOS_LOBES = 3  # nodes on each side from which a table is interpolated
 
-_HALF_PRECISION = ("displacements", "strengths", "table")
+# Bits of mantissa that a file keeps. Five cost 0.6% RMS, and the zeros after them compress.
+_PRECISION = {"displacements": 7, "strengths": 10, "table": 5}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class Solid:
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        arrays |= {name: arrays[name].astype(np.float16) for name in _HALF_PRECISION}
+        arrays |= {name: _rounded(arrays[name], bits) for name, bits in _PRECISION.items()}
         with replacing(path) as partial, partial.open("wb") as file:
             np.savez_compressed(file, **arrays)
 
@@ -57,5 +58,10 @@ class Solid:
     def load(cls, path: Path) -> "Solid":
         with np.load(path) as stored:
             arrays = dict(stored)
-        unpacked = {name: arrays[name].astype(np.float32, order="C") for name in _HALF_PRECISION}
+        unpacked = {name: arrays[name].astype(np.float32, order="C") for name in _PRECISION}
         return cls(**arrays | unpacked)
+
+
+def _rounded(values: np.ndarray, bits: int) -> np.ndarray:
+    mantissas, exponents = np.frexp(values)
+    return np.ldexp(np.rint(mantissas * 2 ** (bits + 1)), exponents - bits - 1).astype(np.float16)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebpts1
 
 from . import bem, plane_wave
-from .geometry import Geometry, Revolution, Surface
+from .geometry import Geometry, Polyhedron, Revolution, Surface
 from .meshing import tetrahedra
 from .modes import Modes, Patches, solve_modes
 from .solid import LANCZOS_LOBES, MODES, SOURCES_BELOW, SPEED_OF_SOUND, Solid
@@ -17,8 +17,11 @@ from .symmetry import covering_directions, oriented, spiral
 from .triangles import gauss_rule, lattice
 
 PLANE_WAVE_TOLERANCE = 1.5  # dB
+MOST_ELEMENTS = 6000
+MOST_MESH_ELEMENTS = 4000  # fewer, since someone is waiting
 
-_DIRECTION_ERROR = np.radians(4)
+# In degrees. The more symmetry a solid has, the finer a table of the same size can be.
+_DIRECTION_ERROR = {Revolution: 1, Polyhedron: 3, Surface: 4}
 _VERTEX_SPACING = 0.07
 _SOURCE_NODES = 16
 _TABULATED_MODULUS = 36e6  # m²/s²; each mode's table reaches at least the wavenumber it has here
@@ -131,15 +134,14 @@ def solve_solid(
     mesh = tetrahedra(geometry)
     progress(10, 100)
     modes = solve_modes(mesh, poisson_ratio, MODES)
-    # Someone is waiting for their own mesh, so it gets fewer elements.
-    most = 4000 if isinstance(geometry, Surface) else 6000
+    most = MOST_MESH_ELEMENTS if isinstance(geometry, Surface) else MOST_ELEMENTS
     skin = Skin(modes, isinstance(geometry, Revolution), most)
     vertices, triangles, displacements = skin.mesh()
     progress(25, 100)
     sites, strengths = _sources(skin)
     progress(45, 100)
     mirrors = oriented(geometry.mirrors())
-    directions = covering_directions(mirrors, _DIRECTION_ERROR)
+    directions = covering_directions(mirrors, np.radians(_DIRECTION_ERROR[type(geometry)]))
     radius = np.linalg.norm(vertices, axis=1).max()
     wavenumbers, table, reach, errors = _table(
         skin, radius, directions, lambda share: progress(45 + int(55 * share), 100)

@@ -50,6 +50,8 @@ def spiral(count: int) -> np.ndarray:
 
 def covering_directions(mirrors: np.ndarray, within: float) -> np.ndarray:
     """Directions [n, 3] such that any direction, once folded, is `within` radians of one."""
+    from scipy.spatial import KDTree
+
     candidates = spiral(40_000)
     fold(candidates.reshape(-1, 1, 3), mirrors)
     chosen = [0]
@@ -57,4 +59,11 @@ def covering_directions(mirrors: np.ndarray, within: float) -> np.ndarray:
     while closeness.min() < np.cos(within):
         chosen.append(int(closeness.argmin()))
         closeness = np.maximum(closeness, candidates @ candidates[chosen[-1]])
-    return candidates[chosen]
+    # Those lie at the region's very edges, where many modes are silent. Lloyd's method moves
+    # each to the middle of the directions that it stands for.
+    directions = candidates[chosen]
+    for _ in range(8):
+        sums = np.zeros_like(directions)
+        np.add.at(sums, KDTree(directions).query(candidates)[1], candidates)
+        directions = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+    return directions

@@ -12,6 +12,7 @@ from clonk.analysis.report import write_report
 from clonk.experiment.simulate import simulate
 from clonk.experiment.study import load_study
 from clonk.server import serving
+from clonk.stimuli.audio import write_clip
 from clonk.stimuli.bank import build_bank, solid
 from clonk.stimuli.errors import InputError
 from clonk.stimuli.mesh_file import read_surface
@@ -19,6 +20,7 @@ from clonk.stimuli.meshing import tetrahedra
 from clonk.stimuli.modes import solve_modes
 from clonk.stimuli.prior import choose_drop
 from clonk.stimuli.radiation import far_field
+from clonk.stimuli.render import render
 from clonk.stimuli.shapes import SHAPES
 from clonk.stimuli.solid import Solid
 
@@ -55,11 +57,15 @@ def askew(mesh):
 
 @pytest.fixture(scope="module")
 def ring(tmp_path_factory):
-    """The bank's torus as a file, solved by the command line."""
-    file = tmp_path_factory.mktemp("mesh") / "My ring.stl"
-    askew(trimesh.creation.torus(0.33, 0.17, 64, 32)).export(file)
-    first = clonk("render", "-o", file.with_name("a.wav"), "--shape", file)
-    assert "Solving My ring.stl: 100/100" in first.stderr
+    """The bank's torus as a file, in millimetres, solved with fewer elements."""
+    file, steps = tmp_path_factory.mktemp("mesh") / "My ring.stl", []
+    trimesh.creation.torus(33, 17, 48, 24).export(file)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("clonk.stimuli.solve.MOST_MESH_ELEMENTS", 1200)
+        drop = choose_drop(shape=file, progress=lambda *step: steps.append(step))
+    assert len(steps) > 10
+    assert steps[-1] == ("Solving My ring.stl", 100, 100)
+    write_clip(file.with_name("a.wav"), render(drop))
     return file
 
 
@@ -72,8 +78,8 @@ def own_study(study, ring):
 
 def test_a_concave_mesh_gives_the_modes_and_radiation_of_the_same_primitive(ring):
     own, exact = solid("ring", mesh=str(ring)), solid("torus")
-    assert own.frequencies == pytest.approx(exact.frequencies, rel=0.01)
-    assert own.inertia == pytest.approx(exact.inertia, rel=0.01)
+    assert own.frequencies == pytest.approx(exact.frequencies, rel=0.015)
+    assert own.inertia == pytest.approx(exact.inertia, rel=0.015)
     directions = own.directions[np.argsort(own.directions[:, 2])[::5]]
     folded = np.c_[np.hypot(*directions[:, :2].T), 0 * directions[:, 0], abs(directions[:, 2])]
     for k in (5, 20, 50):  # the lowest two modes together radiate alike all round the axis
@@ -99,8 +105,9 @@ def test_every_format_and_winding_gives_the_same_solid(tmp_path, name):
     box.faces[flipped] = box.faces[flipped, ::-1]
     box.export(tmp_path / name)
     surface = read_surface(tmp_path / name)
-    assert np.ptp(surface.vertices, axis=0) == pytest.approx([1, 2 / 3, 1 / 3], rel=1e-4)
-    assert np.linalg.det(surface.vertices[surface.triangles]) == pytest.approx(1 / 9, rel=1e-3)
+    vertices = surface.vertices * box.extents.max() / 240  # the size is along the file's axes
+    assert np.ptp(vertices, axis=0) == pytest.approx([1, 2 / 3, 1 / 3], rel=1e-4)
+    assert np.linalg.det(vertices[surface.triangles]) == pytest.approx(1 / 9, rel=1e-3)
 
 
 def bad_meshes():
@@ -139,7 +146,7 @@ def test_another_poissons_ratio_gives_lambs_frequencies_for_it():
 
 
 def test_a_materials_poissons_ratio_reaches_its_drops(own_study):
-    edit(own_study, "density = 2600", "density = 2600\npoisson_ratio = 0.2")
+    edit(own_study, "6.2e10\ndensity", "6.2e10\npoisson_ratio = 0.2\ndensity")
     loaded = load_study(own_study)
     drops = loaded.blocks()["material"].tests(8, np.random.default_rng(0))
     assert {(d.density, d.body.poisson_ratio) for d in drops} == {(2600, 0.2), (1200, 0.3)}

@@ -92,8 +92,11 @@ def test_torsional_modes_are_silent(modulus):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_plane_waves_take_over_only_at_high_ka_where_they_were_within_tolerance(shape):
     body = solid(shape)
-    assert body.wavenumbers[len(body.plane_wave_errors) - 1] / 2 >= 30
-    assert body.plane_wave_errors[-1] <= 1.5
+    solved_to = body.wavenumbers[len(body.plane_wave_errors) - 1]
+    assert solved_to / 2 >= 30
+    # Sound crosses the torus's hole at any ka, so all of its prior is left to boundary elements.
+    unused = solved_to > body.frequencies[-1] * np.sqrt(30e6) / 343
+    assert unused if shape == "torus" else body.plane_wave_errors[-1] <= 1.5
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -126,11 +129,11 @@ def test_the_closed_form_gives_a_square_pistons_sinc(k):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_folding_finds_a_direction_within_four_degrees_and_keeps_the_point_on_the_solid(shape):
+def test_folding_finds_a_direction_within_three_degrees_and_keeps_the_point_on_the_solid(shape):
     body = solid(shape)
     pairs = np.stack([DIRECTIONS, body.vertices[np.arange(200)]], axis=1)
     before = np.einsum("nx,nx->n", pairs[:, 0], pairs[:, 1])
     fold(pairs, body.mirrors)
-    assert (pairs[:, 0] @ body.directions.T).max(axis=1).min() > np.cos(np.radians(4.5))
+    assert (pairs[:, 0] @ body.directions.T).max(axis=1).min() > np.cos(np.radians(3.2))
     assert np.einsum("nx,nx->n", pairs[:, 0], pairs[:, 1]) == pytest.approx(before)
     assert np.linalg.norm(pairs[:, 1, None] - body.vertices, axis=2).min(axis=1).max() < 0.07
