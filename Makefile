@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark browser
+.PHONY: demo test lint benchmark programs
 
 demo: .venv/installed
 	$(BIN)/clonk demo
 
-test: .venv/installed-dev browser
-	$(BIN)/pytest
+test: .venv/installed-dev programs
+	$(BIN)/pytest -n 3 --dist loadfile
 
 # Neither mypy nor import-linter can follow the editable install, so they get a link named clonk.
 lint: .venv/installed-dev
@@ -20,14 +20,21 @@ lint: .venv/installed-dev
 
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/saves.py
 
-# The browser tests need Chromium: the system's, or else Debian's package, or else Playwright's.
-browser: .venv/installed-dev
+# The tests use a real Chromium and a real PostgreSQL. Missing ones come from Debian if they can.
+APT := [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update -qq && apt-get install -y -qq
+
+programs: .venv/installed-dev
 	@command -v "$${CHROMIUM:-chromium}" >/dev/null \
 	|| command -v chromium-browser >/dev/null \
 	|| command -v google-chrome >/dev/null \
-	|| { [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update -qq && apt-get install -y -qq chromium; } \
+	|| { $(APT) chromium; } \
 	|| $(BIN)/playwright install chromium
+	@command -v initdb >/dev/null \
+	|| ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 \
+	|| { $(APT) postgresql; } \
+	|| { echo "The tests need PostgreSQL: install it, with initdb on the PATH."; exit 1; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

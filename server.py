@@ -1,7 +1,9 @@
 """The Flask app and its server. `python server.py STUDY` is `clonk serve STUDY`."""
 
 import logging
+import re
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,21 +14,28 @@ from flask import Flask, Response, send_file
 from waitress import wasyncore
 from waitress.server import create_server
 
-from clonk.experiment.database import Database
+from clonk.experiment.dashboard import dashboard_views
+from clonk.experiment.database import open_database
 from clonk.experiment.design import Design, prepare
+from clonk.experiment.facts import Signer
+from clonk.experiment.participants import Door
+from clonk.experiment.recruiting.campaign import recruiter_for
 from clonk.experiment.study import load_study
 from clonk.experiment.views import experiment_views
 from clonk.stimuli.errors import InputError
 from clonk.stimuli.parallel import Progress, silent
 
 LOOPBACK = "127.0.0.1"
-_LARGEST_REQUEST = 16_384  # bytes; an answer takes about 150
+_LARGEST_REQUEST = 200_000  # bytes; the longest questionnaire takes 160,000
+_ALWAYS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
+_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}|[0-9a-f]*:[0-9a-f:]*:[0-9a-f]*")
 
 
 @dataclass(frozen=True)
 class Running:
     url: str
     design: Design
+    sign: Signer
 
 
 def create_app(study: Path | str, report: Path | None = None, progress: Progress = silent) -> Flask:
@@ -35,16 +44,25 @@ def create_app(study: Path | str, report: Path | None = None, progress: Progress
     A `report` file is served to anyone at /report, so leave it out for a real study.
     """
     loaded = load_study(study)
-    database = Database(loaded.folder)
+    database = open_database(loaded)
     try:
         design = prepare(loaded, database, progress)
+        recruiter = recruiter_for(loaded, database)
     except BaseException:
         database.close()
         raise
+    door = Door(loaded.settings, database, design, recruiter, recruiter.sign)
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST
-    app.extensions.update(database=database, design=design)
-    app.register_blueprint(experiment_views(loaded, database, design))
+    app.extensions["door"] = door
+    app.register_blueprint(experiment_views(loaded, door))
+    app.register_blueprint(dashboard_views(loaded, database, design, door.sign))
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        response.headers.setdefault("Cache-Control", "no-store")
+        response.headers.extend(_ALWAYS)
+        return response
 
     @app.get("/healthz")
     def health() -> dict[str, str]:
@@ -70,6 +88,8 @@ def serving(
     """Serve a study from other threads while the block runs. Port 0 takes any free port."""
     with listen(host, port) as listener:
         app = create_app(study, report, progress)
+        door = app.extensions["door"]
+        logging.getLogger("waitress").addFilter(_without_addresses)
         # Waitress warns whenever a request waits for a thread, which is ordinary here.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         channels: dict = {}
@@ -78,7 +98,10 @@ def serving(
             channels,
             sockets=[listener],
             ident="clonk",
-            connection_limit=1000,
+            threads=12,  # those that wait for one commit share the next
+            connection_limit=_connection_limit(),
+            channel_timeout=30,
+            cleanup_interval=5,
             max_request_body_size=_LARGEST_REQUEST,
         )
         stop = Event()
@@ -92,15 +115,31 @@ def serving(
         try:
             name = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
             address = f"[{name}]" if ":" in name else name
-            yield Running(
-                f"http://{address}:{listener.getsockname()[1]}/", app.extensions["design"]
-            )
+            yield Running(f"http://{address}:{listener.getsockname()[1]}/", door.design, door.sign)
         finally:
             stop.set()
             loop.join()
             server.task_dispatcher.shutdown()
             wasyncore.close_all(channels)
-            app.extensions["database"].close()
+            door.database.close()
+
+
+def _connection_limit() -> int:
+    """A browser holds a few connections open, and each takes one of the process's files."""
+    if sys.platform == "win32":
+        return 500
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = max(soft, 8192 if hard == resource.RLIM_INFINITY else min(8192, hard))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return min(wanted, 8192) - 100
+
+
+def _without_addresses(record: logging.LogRecord) -> bool:
+    """Waitress names the peer when a connection fails."""
+    record.msg, record.args = _ADDRESS.sub("[address]", record.getMessage()), ()
+    return True
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -117,7 +156,6 @@ def listen(host: str, port: int) -> socket.socket:
 
 if __name__ == "__main__":
     import runpy
-    import sys
 
     sys.argv.insert(1, "serve")
     runpy.run_module("clonk.cli", run_name="__main__")

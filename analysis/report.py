@@ -11,9 +11,9 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from ..experiment.database import Database
+from ..experiment.database import open_database
 from ..experiment.design import prepare
-from ..experiment.study import load_study
+from ..experiment.study import REPORT_PAGE, load_study
 from ..model.infer import model_named
 from ..stimuli.bank import bank_digest
 from ..stimuli.files import replacing
@@ -24,7 +24,6 @@ from .statistics import RESAMPLES
 from .summary import count_participants, likelihood_curves, summarise_tasks
 from .trials import model_trials, participant_trials
 
-REPORT_PAGE = Path("report", "report.html")
 _FEW_PEOPLE = 10
 
 
@@ -53,14 +52,18 @@ def write_report(
     chosen = {
         name: model_named(name, sweeps, loaded.prior) for name in models or settings.report.models
     }
-    with Database(loaded.folder) as database:
+    with open_database(loaded) as database:
         design = prepare(loaded, database, progress)
+        clips = [c for block in design.heard_by_models() for c in design.select("test", block)]
         results = {
-            name: run_model(loaded, design.select("test"), name, model, jobs, scheduler, progress)
+            name: run_model(loaded, clips, name, model, jobs, scheduler, progress)
             for name, model in chosen.items()
+            if clips
         }
-        stored = participant_trials(database)
-    people = stored[stored["design"] == design.id]
+        stored = participant_trials(database, settings)
+        current = stored[stored["design"] == design.id]
+        people = current[current["excluded"] == ""]
+        counts = count_participants(database, settings, design, people)
     tables = {name: model_trials(design, name, heard) for name, heard in results.items()}
 
     summary: dict[str, Any] = {
@@ -70,8 +73,8 @@ def write_report(
         "scene": loaded.scene(),
         "bank": {"clips": design.bank, "models": bank_digest()},
         "resamples": RESAMPLES,
-        "participants": count_participants(design, people),
-        "answers_to_other_designs": len(stored) - len(people),
+        "participants": counts,
+        "answers_to_other_designs": len(stored) - len(current),
         "models": {
             name: {
                 "sweeps": sweeps,
@@ -90,14 +93,18 @@ def write_report(
     for path, text in ((page, _page(summary)), (page.with_name("summary.json"), numbers)):
         with replacing(path) as partial:
             partial.write_text(text, encoding="utf-8")
-    return Report(page, summary, pd.concat([people, *tables.values()], ignore_index=True))
+    return Report(page, summary, pd.concat([current, *tables.values()], ignore_index=True))
 
 
 def _notes(summary: dict[str, Any]) -> list[str]:
     """What a reader must know before trusting the numbers."""
     human, simulated = summary["participants"]["human"], summary["participants"]["simulated"]
     notes = []
-    if not human["observers"]:
+    if human["excluded"]:
+        notes.append(f"People excluded: {len(human['excluded'])}. No result below includes them.")
+    if not human["observers"] and human["excluded"]:
+        notes.append("Nobody else has answered, so there are no human results.")
+    elif not human["observers"]:
         notes.append("No person has answered yet, so there are no human results.")
     elif (fewest := min(t["human"]["observers"] for t in summary["tasks"].values())) < _FEW_PEOPLE:
         notes.append(

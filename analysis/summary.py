@@ -4,8 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sqlalchemy as sa
 
+from ..experiment.database import Database
 from ..experiment.design import Design
+from ..experiment.exclusion import exclusion, pseudonym
+from ..experiment.schema import participants
+from ..experiment.settings import Settings
 from ..experiment.tasks import Task
 from ..model.inference import Inference
 from .statistics import accuracy, accuracy_interval, confusion, correctness, error_consistency
@@ -29,14 +34,25 @@ def summarise_tasks(design: Design, people: pd.DataFrame, models: dict[str, pd.D
     return summary
 
 
-def count_participants(design: Design, people: pd.DataFrame) -> dict[str, dict[str, int]]:
-    """For each kind, how many gave an answer, how many gave them all, and the answers."""
+def count_participants(
+    database: Database, settings: Settings, design: Design, people: pd.DataFrame
+) -> dict[str, dict[str, Any]]:
+    """For each kind: those who count and have answered, and the others by their reason."""
+    with database.reading() as connection:
+        everyone = connection.execute(sa.select(participants).filter_by(design_id=design.id)).all()
     counts = {}
     for kind in KINDS:
         trials = people[people["kind"] == kind]
-        heard = trials.groupby("observer")["item"].nunique()
-        finished = int((heard == len(design.select("test"))).sum())
-        counts[kind] = {"observers": len(heard), "finished": finished, "answers": len(trials)}
+        rows = {pseudonym(kind, row.id): row for row in everyone if row.kind == kind}
+        reasons = {name: exclusion(row, settings.exclude) for name, row in rows.items()}
+        counts[kind] = {
+            "observers": trials["observer"].nunique(),
+            "finished": sum(
+                rows[name].status == "finished" for name in trials["observer"].unique()
+            ),
+            "answers": len(trials),
+            "excluded": {name: reason for name, reason in reasons.items() if reason},
+        }
     return counts
 
 
@@ -47,7 +63,7 @@ def likelihood_curves(design: Design, results: dict[str, Inference]) -> dict[str
             [np.exp(-np.array(results[c.item].distances)) for c in design.select("test", block)],
             axis=0,
         ).tolist()
-        for block in design.blocks
+        for block in design.heard_by_models()
     }
 
 
@@ -63,6 +79,8 @@ def _observers(task: Task, people: pd.DataFrame, models: dict[str, pd.DataFrame]
         }
     for name, table in models.items():
         sweeps = [trials for _, trials in table[table["task"] == task.name].groupby("sweep")]
+        if not sweeps:  # a task on recordings, whose labels are no latents
+            continue
         curve = [correctness(trials) for trials in sweeps]
         summary["models"][name] = _scores(task, sweeps[-1], curve[-1]) | {
             "error_consistency": error_consistency(curve[-1], right["human"]),
@@ -75,6 +93,7 @@ def _observers(task: Task, people: pd.DataFrame, models: dict[str, pd.DataFrame]
 def _scores(task: Task, trials: pd.DataFrame, right: pd.DataFrame) -> dict[str, Any]:
     return {
         "answers": len(trials),
+        "unanswered": int((trials["response"] == "").sum()),
         "accuracy": accuracy(right),
         "accuracy_interval": accuracy_interval(right, np.random.default_rng(0)),
         "confusion": confusion(trials, task.options),

@@ -5,12 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..experiment.database import Database
+import sqlalchemy as sa
+
+from ..experiment.database import open_database
 from ..experiment.design import prepare
-from ..experiment.export import COLUMNS, trial_rows
+from ..experiment.facts import Signer
+from ..experiment.schema import participants
 from ..experiment.simulate import Simulation, simulate
-from ..experiment.study import STUDY_FILE, init_study, load_study, study_folder
-from ..server import LOOPBACK, serving
+from ..experiment.study import REPORT_PAGE, STUDY_FILE, init_study, load_study, study_folder
+from ..server import LOOPBACK, Running, serving
 from ..stimuli.parallel import Progress, silent
 
 if TYPE_CHECKING:
@@ -25,11 +28,11 @@ def simulate_study(
     """Run simulated participants against `url`, or against a server started for them."""
     if url is None:
         with serving(study, progress=progress) as running:
-            return simulate(running.design, running.url, count, progress)
+            return simulate(running.design, running.sign, running.url, count, progress)
     loaded = load_study(study)
-    with Database(loaded.folder) as database:
-        design = prepare(loaded, database, progress)
-    return simulate(design, url, count, progress)
+    with open_database(loaded) as database:
+        design, sign = prepare(loaded, database, progress), Signer(database)
+    return simulate(design, sign, url, count, progress)
 
 
 @contextmanager
@@ -39,18 +42,21 @@ def run_demo(
     port: int = 0,
     jobs: int | None = None,
     progress: Progress = silent,
-) -> Iterator[tuple[str, "Report"]]:
-    """Do whatever is left of the whole job. Yields the study's address and report while serving."""
-    from ..analysis.report import REPORT_PAGE, write_report
+) -> Iterator[tuple[Running, "Report"]]:
+    """Do whatever is left of the whole job. Yields the server and the report."""
+    from ..analysis.report import write_report
 
     if not (study.is_file() or (study / STUDY_FILE).exists()):
         init_study(study)
     folder = study_folder(study)
     with serving(folder, host, port, folder / REPORT_PAGE, progress) as running:
-        with Database(folder) as database:
-            rows = (dict(zip(COLUMNS, row, strict=True)) for row in trial_rows(database))
-            wanted = ("simulated", running.design.id)
-            done = {row["observer"] for row in rows if (row["kind"], row["design"]) == wanted}
+        query = sa.select(participants.c.id).filter_by(
+            kind="simulated", status="finished", design_id=running.design.id
+        )
+        with open_database(load_study(folder)) as database, database.reading() as connection:
+            done = connection.execute(query).all()
         if len(done) < DEMO_PARTICIPANTS:
-            simulate(running.design, running.url, DEMO_PARTICIPANTS - len(done), progress)
-        yield running.url, write_report(folder, jobs=jobs, progress=progress)
+            simulate(
+                running.design, running.sign, running.url, DEMO_PARTICIPANTS - len(done), progress
+            )
+        yield running, write_report(folder, jobs=jobs, progress=progress)

@@ -5,10 +5,10 @@ import sys
 import click
 
 from ..stimuli.errors import InputError
-from . import sounds, studies
+from . import recruit, sounds, studies
 
 
-@click.group(commands=[*studies.COMMANDS, *sounds.COMMANDS])
+@click.group(commands=[*studies.COMMANDS, recruit.recruit, *sounds.COMMANDS])
 @click.version_option(package_name="clonk")
 def clonk() -> None:
     """Listening experiments on physically simulated sounds. Try `clonk demo`."""

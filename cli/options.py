@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -14,3 +15,18 @@ host = click.option("--host", default="127.0.0.1", show_default=True, help="Addr
 port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 scene = click.option("--scene", type=click.Choice(["drop"]), default="drop", expose_value=False)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
+yes = click.option("--yes", is_flag=True, help="Confirm without being asked.")
+
+
+def confirmation(given: bool) -> Callable[[str], bool]:
+    """Shows what is about to happen, and asks unless --yes was `given`."""
+
+    def confirm(statement: str) -> bool:
+        click.echo(statement)
+        try:
+            return given or click.confirm("Go on?")
+        except click.Abort:  # nobody is there to ask
+            click.echo()
+            return False
+
+    return confirm

@@ -26,12 +26,16 @@ def demo(study: Path, no_serve: bool, host: str, port: int, jobs: int | None) ->
     """Run a whole study with simulated participants, then serve it."""
     from .demo import run_demo
 
-    with run_demo(study, host, 0 if no_serve else port, jobs, ShowProgress()) as (url, written):
+    with run_demo(study, host, 0 if no_serve else port, jobs, ShowProgress()) as (running, written):
         _show_report(written)
         if no_serve:
             click.echo(f"Take part: run `clonk serve {study}`")
         else:
-            _wait(f"Take part: {url}\nThe report is also at {url}report")
+            url, key = running.url, running.sign("preview")
+            _wait(
+                f"Take part: {url}\nWithout headphones, as a preview: {url}?preview={key}\n"
+                f"The report is also at {url}report"
+            )
 
 
 @click.command()
@@ -54,7 +58,7 @@ def serve(study: Path, host: str, port: int) -> None:
     from ..server import serving
 
     with serving(study, host, port, progress=ShowProgress()) as running:
-        _wait(f"Take part: {running.url}")
+        _wait(f"Take part: {running.url}\nTo watch or preview it, run `clonk dashboard {study}`.")
 
 
 @click.command()
@@ -78,11 +82,56 @@ def simulate(study: Path, count: int, url: str | None, as_json: bool) -> None:
 @click.command()
 @options.study
 @click.option("-o", "--output", type=options.PATH, required=True, help="The CSV file to write.")
-def export(study: Path, output: Path) -> None:
+@click.option(
+    "--participants", is_flag=True, help="A row for each participant, with their replies."
+)
+@click.option("--psych-ds", is_flag=True, help="Both tables, as a Psych-DS folder.")
+@click.option("--preview", is_flag=True, help="The data of previews, which is otherwise left out.")
+@click.option("--worker-ids", is_flag=True, help="Add the recruiter's ids, which identify people.")
+def export(study: Path, output: Path, **chosen: bool) -> None:
     """Write the trial table: one row for each answer."""
     from ..experiment.export import export_trials
 
-    click.echo(f"Wrote {export_trials(study, output)} answers to {output}")
+    done = export_trials(study, output, **chosen)
+    what = "participants" if chosen["participants"] and not chosen["psych_ds"] else "answers"
+    click.echo(f"Wrote {done.rows} {what} from {done.database} to {output}")
+
+
+@click.command()
+@options.study
+def dashboard(study: Path) -> None:
+    """Print the dashboard's password and the preview link."""
+    from ..experiment.dashboard import access
+
+    found = access(study)
+    click.echo(
+        f"Dashboard: {found['url']}dashboard/\nPassword: {found['password']} (with any name)"
+    )
+    click.echo(f"Preview: {found['url']}?preview={found['preview']}")
+
+
+@click.command()
+@options.study
+@click.option("-o", "--output", type=options.PATH, required=True, help="A new folder.")
+def backup(study: Path, output: Path) -> None:
+    """Copy a study with its database, even while it is served."""
+    from ..experiment.backup import backup as copy
+
+    click.echo(f"Copied {study} and {copy(study, output)} to {output}")
+
+
+@click.command()
+@options.study
+@click.argument("who")
+@click.option("--unpaid", is_flag=True, help="Erase someone who finished and has not been paid.")
+@options.yes
+def erase(study: Path, who: str, unpaid: bool, yes: bool) -> None:
+    """Erase a participant, named by pseudonym, worker id or code."""
+    from ..experiment.erase import erase as delete
+
+    if not options.confirmation(yes)(f"This deletes all the data of {who} for good."):
+        raise click.ClickException("not confirmed, so nothing was erased")
+    click.echo(f"Erased {delete(study, who, unpaid)}. Make any exports, reports and backups again.")
 
 
 @click.command()
@@ -113,4 +162,4 @@ def _wait(message: str) -> None:
             time.sleep(60)
 
 
-COMMANDS = (demo, init, serve, simulate, export, report)
+COMMANDS = (demo, init, serve, dashboard, simulate, export, report, backup, erase)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from clonk.analysis.report import REPORT_PAGE
 from clonk.analysis.scene_plot import plot_drop
+from clonk.experiment.study import REPORT_PAGE
 from clonk.server import serving
 from clonk.stimuli.prior import choose_drop
 from clonk.stimuli.render import render

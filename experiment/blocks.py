@@ -1,6 +1,6 @@
 """Blocks: tasks that are asked about the same clips, and how those clips are drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, islice
@@ -11,9 +11,10 @@ import numpy as np
 from ..stimuli.drop import Drop
 from ..stimuli.prior import Prior
 from ..stimuli.shapes import Shape
+from .recordings import Recording
 from .tasks import Task, height_task, material_task, shape_task
 
-Sampler = Callable[[int, np.random.Generator], list[Drop]]
+Sampler = Callable[[int, np.random.Generator], Sequence[Drop | Recording]]
 
 # One of each combination of attributes, in pairs that differ in as many as possible.
 _CLEAREST_EXAMPLES = ("cube", "teardrop", "tetrahedron", "sphere", "cone", "cylinder")
@@ -22,11 +23,12 @@ _CLEAREST_EXAMPLES = ("cube", "teardrop", "tetrahedron", "sphere", "cone", "cyli
 @dataclass(frozen=True)
 class Block:
     title: str
-    instructions: tuple[str, ...]  # paragraphs
+    instructions: str  # Markdown
     tasks: tuple[Task, ...]
     tests: Sampler
     examples: Sampler
     shows: Literal["shape", "fall"] | None = None  # beside each example
+    simulated: bool = True  # whether its clips are drops, which models can answer for
     anchors: int = 0  # how many of the first examples stay at hand during the trials
 
 
@@ -40,10 +42,8 @@ def shape_block(prior: Prior) -> Block:
 
     return Block(
         "Shape",
-        (
-            "You will hear an object fall and bounce. Answer three questions about its shape.",
-            "The objects differ in material and fall from different heights.",
-        ),
+        "You will hear an object fall and bounce. Answer three questions about its shape.\n\n"
+        "The objects differ in material and fall from different heights.",
         tuple(shape_task(prior, attribute) for attribute in ("edge", "curved", "pointy")),
         partial(_over_shapes, prior),
         examples,
@@ -55,7 +55,7 @@ def material_block(prior: Prior) -> Block:
     task = material_task(prior)
 
     def drops(count: int, rng: np.random.Generator) -> list[Drop]:
-        classes = _over_classes(prior, task, count, rng)
+        classes = over_classes(prior, task, count, rng)
         return [drop.made_of(prior.sample_near(rng, name)) for name, drop in classes]
 
     *others, last = (
@@ -63,8 +63,8 @@ def material_block(prior: Prior) -> Block:
     )
     instructions = (
         "You will hear an object fall and bounce. Choose what it is made of: "
-        f"{', '.join(others)} or {last}.",
-        "The objects may differ in shape, and fall from different heights.",
+        f"{', '.join(others)} or {last}.\n\n"
+        "The objects may differ in shape, and fall from different heights."
     )
     return Block("Material", instructions, (task,), drops, drops)
 
@@ -75,7 +75,7 @@ def height_block(prior: Prior) -> Block:
 
     def tests(count: int, rng: np.random.Generator) -> list[Drop]:
         spans = {"low": (low, middle), "high": (middle, high)}
-        classes = _over_classes(prior, task, count, rng)
+        classes = over_classes(prior, task, count, rng)
         return [replace(drop, height=rng.uniform(*spans[name])) for name, drop in classes]
 
     def examples(count: int, rng: np.random.Generator) -> list[Drop]:
@@ -86,10 +86,10 @@ def height_block(prior: Prior) -> Block:
 
     instructions = (
         f"You will hear an object fall from low ({low:g} to {middle:g} m) "
-        f"or from high ({middle:g} to {high:g} m).",
+        f"or from high ({middle:g} to {high:g} m).\n\n"
         "The object is let go at the moment you press Play, so the silence at the start is "
-        "informative: the longer it lasts, the higher the fall.",
-        "The lowest and the highest drop stay on the page. Play them whenever you want to compare.",
+        "informative: the longer it lasts, the higher the fall.\n\n"
+        "The lowest and the highest drop stay on the page. Play them whenever you want to compare."
     )
     return Block("Height", instructions, (task,), tests, examples, shows="fall", anchors=2)
 
@@ -119,7 +119,7 @@ def _over_shapes(prior: Prior, count: int, rng: np.random.Generator) -> list[Dro
     return [prior.sample(rng, shape) for shape in chosen]
 
 
-def _over_classes(
+def over_classes(
     prior: Prior, task: Task, count: int, rng: np.random.Generator
 ) -> list[tuple[str, Drop]]:
     """Each option equally often, with the shapes spread evenly within each."""

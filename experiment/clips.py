@@ -2,22 +2,29 @@
 
 import hashlib
 import os
+import sys
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from ..stimuli.audio import wav_bytes
-from ..stimuli.drop import Drop
+from ..stimuli.audio import RATE, wav_bytes
+from ..stimuli.drop import DURATION, Drop
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
 from ..stimuli.materials import Material
+from ..stimuli.parallel import parallel_map
+from .recordings import Beeps, Recording
 from .study import Study
 
-Role = Literal["test", "example", "volume"]
+Role = Literal["test", "example", "catch", "volume"]
+Stimulus = Drop | Recording | Beeps
+Planned = tuple[str | None, Role, Stimulus]  # the first is the block
 
 POSES_PER_SECOND = 100
 _RINGING = Material(7e6, alpha=1e-8, beta=2, restitution=0.7)
@@ -29,7 +36,7 @@ class Clip:
     block: str | None
     role: Role
     sha256: str  # of the file
-    drop: Drop
+    stimulus: Stimulus
     truths: dict[str, str]  # by task
     poses: list[list[float]]  # position and quaternion, for examples whose fall is shown
 
@@ -38,64 +45,119 @@ class Clip:
         """The clip's name everywhere. It follows from the sound alone, so it tells nothing."""
         return self.sha256[:16]
 
+    @property
+    def drop(self) -> Drop:
+        if not isinstance(self.stimulus, Drop):
+            raise TypeError(f"clip {self.item} is not of a drop")
+        return self.stimulus
+
     def path(self, folder: Path) -> Path:
         return folder / "clips" / f"{self.item}.wav"
 
 
-def draw_drops(study: Study) -> Iterator[tuple[str | None, Role, Drop]]:
-    """Every clip's block, role and drop. Each block and role has a random stream of its own."""
+def stored_form(stimulus: Stimulus) -> dict[str, Any]:
+    """A mesh is stored by name alone, so that the study's folder can move."""
+    return {key: value for key, value in asdict(stimulus).items() if key != "mesh"}
+
+
+def from_stored_form(study: Study, stored: dict[str, Any]) -> Stimulus:
+    if "shape" not in stored:
+        return Recording(**stored) if "file" in stored else Beeps(**stored)
+    shape = study.prior.shapes.get(stored["shape"])
+    return Drop(**stored, mesh=shape.mesh if shape else None)
+
+
+def draw_stimuli(study: Study) -> Iterator[Planned]:
+    """Every clip's block, role and stimulus. Each block and role has its own random stream."""
     # The loudest and the faintest kind of sound, for setting the volume.
-    rng = np.random.default_rng(0)
-    sample = replace(study.prior.sample(rng), shape="cube", mesh=None)
+    sample = replace(study.prior.sample(np.random.default_rng(0)), shape="cube", mesh=None)
     for material in (_RINGING, _DULL):
         yield None, "volume", sample.made_of(material)
-    for name, block in study.blocks().items():
-        counts, stream = (
-            study.settings.blocks[name],
-            [study.settings.seed, zlib.crc32(name.encode())],
+    for name, block in study.blocks.items():
+        counts = study.settings.blocks[name]
+        seeds = [study.settings.seed, zlib.crc32(name.encode())]
+        for_examples, for_tests, for_catches = (
+            np.random.default_rng([*seeds, n]) for n in (1, 2, 3)
         )
-        for drop in block.examples(counts.examples, np.random.default_rng([*stream, 1])):
-            yield name, "example", drop
-        for drop in block.tests(counts.clips, np.random.default_rng([*stream, 2])):
-            yield name, "test", drop
+        for stimulus in block.examples(counts.examples, for_examples):
+            yield name, "example", stimulus
+        for stimulus in block.tests(counts.clips, for_tests):
+            yield name, "test", stimulus
+        for _ in range(study.settings.quality.catch_trials):
+            yield name, "catch", Beeps(for_catches.uniform(500, 900))
 
 
-def make_clip(study: Study, block: str | None, role: Role, drop: Drop) -> Clip:
-    """Render a drop into the study's folder."""
+def make_clips(study: Study, planned: list[Planned]) -> Iterator[Clip]:
+    """Write the files, and yield their clips in order."""
+    for (block, role, stimulus), (sound, poses) in zip(
+        planned, _sounds(study, planned), strict=True
+    ):
+        tasks = study.blocks[block].tasks if block is not None and role != "catch" else ()
+        truths = {task.name: task.answer(stimulus) for task in tasks}
+        clip = Clip(block, role, hashlib.sha256(sound).hexdigest(), stimulus, truths, poses)
+        _store(clip.path(study.folder), sound)
+        yield clip
+
+
+def restore_clips(study: Study, clips: Iterable[Clip]) -> None:
+    """Check the clips' files, and make again any that are missing or damaged."""
+
+    def intact(clip: Clip) -> bool:
+        path = clip.path(study.folder)
+        return path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() == clip.sha256
+
+    lost = [clip for clip in clips if not intact(clip)]
+    sounds = _sounds(study, [(clip.block, clip.role, clip.stimulus) for clip in lost])
+    for clip, (sound, _) in zip(lost, sounds, strict=True):
+        if hashlib.sha256(sound).hexdigest() != clip.sha256:
+            raise InputError(
+                f"{clip.path(study.folder)} is missing or changed, and this installation renders "
+                "it differently; restore it from a backup"
+            )
+        _store(clip.path(study.folder), sound)
+
+
+def _sounds(study: Study, planned: list[Planned]) -> Iterator[tuple[bytes, list]]:
+    """Each WAV file, and the poses of a fall that is shown. A block's files are equally long."""
+
+    @cache
+    def length(block: str | None) -> int:
+        recordings = [
+            s for name, _, s in draw_stimuli(study) if name == block and isinstance(s, Recording)
+        ]
+        lengths = [len(recording.samples(study.folder)) for recording in recordings]
+        return max(RATE, *lengths) if lengths else DURATION * RATE
+
+    drops = [
+        (stimulus, role == "example" and study.blocks[str(block)].shows == "fall")
+        for block, role, stimulus in planned
+        if isinstance(stimulus, Drop)
+    ]
+    # Unless the engine is loaded already, other processes run it, and a server stays small.
+    jobs = 1 if "numba" in sys.modules else 2
+    with closing(parallel_map(_render, drops, len(drops), jobs)) as rendered:
+        for block, _, stimulus in planned:
+            if isinstance(stimulus, Drop):
+                yield next(rendered)
+                continue
+            samples = (
+                stimulus.samples()
+                if isinstance(stimulus, Beeps)
+                else stimulus.samples(study.folder)
+            )
+            yield wav_bytes(np.pad(samples, (0, length(block) - len(samples)))), []
+
+
+def _render(job: tuple[Drop, bool]) -> tuple[bytes, list]:
     from ..stimuli.fall import STEP_RATES, trajectory
+    from ..stimuli.render import render
 
-    truths, poses = {}, []
-    if block is not None:
-        definition = study.blocks()[block]
-        truths = {task.name: task.answer(drop) for task in definition.tasks}
-        if role == "example" and definition.shows == "fall":
-            motion = trajectory(drop)
-            every = STEP_RATES[drop.setting] // POSES_PER_SECOND
-            poses = np.c_[motion.positions, motion.orientations][::every].round(4).tolist()
-    sound = _render(drop)
-    clip = Clip(block, role, hashlib.sha256(sound).hexdigest(), drop, truths, poses)
-    _store(clip.path(study.folder), sound)
-    return clip
-
-
-def restore_clip(folder: Path, clip: Clip) -> None:
-    """Check a clip's file, and render it again if it is missing or damaged."""
-    path = clip.path(folder)
-    if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() == clip.sha256:
-        return
-    sound = _render(clip.drop)
-    if hashlib.sha256(sound).hexdigest() != clip.sha256:
-        raise InputError(
-            f"{path} is missing or changed, and this installation renders it differently; "
-            "restore it from a backup"
-        )
-    _store(path, sound)
-
-
-def _render(drop: Drop) -> bytes:
-    from ..stimuli.render import render  # a study whose clips are all there needs no engine
-
-    return wav_bytes(render(drop))
+    drop, shown = job
+    if not shown:
+        return wav_bytes(render(drop)), []
+    motion, every = trajectory(drop), STEP_RATES[drop.setting] // POSES_PER_SECOND
+    poses = np.c_[motion.positions, motion.orientations][::every].round(4).tolist()
+    return wav_bytes(render(drop)), poses
 
 
 def _store(path: Path, sound: bytes) -> None:

@@ -1,7 +1,8 @@
 """A design: the clips that one version of a study file led to, recorded in the database."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import sqlalchemy as sa
 
@@ -12,7 +13,15 @@ from ..stimuli.parallel import Progress, silent
 from ..stimuli.prior import Prior
 from . import schema
 from .blocks import Block
-from .clips import Clip, Role, draw_drops, make_clip, restore_clip
+from .clips import (
+    Clip,
+    Role,
+    draw_stimuli,
+    from_stored_form,
+    make_clips,
+    restore_clips,
+    stored_form,
+)
 from .database import Database
 from .study import STUDY_FILE, Study
 
@@ -24,6 +33,14 @@ class Design:
     clips: dict[str, Clip]  # by item
     prior: Prior
     blocks: dict[str, Block] = field(compare=False)
+
+    @cached_property
+    def has_catch_trials(self) -> bool:
+        return bool(self.select("catch"))
+
+    def heard_by_models(self) -> list[str]:
+        """The blocks whose answers follow from the latents of a drop."""
+        return [name for name, block in self.blocks.items() if block.simulated]
 
     def select(self, role: Role, block: str | None = None) -> list[Clip]:
         """The clips with this role, in one block or in all."""
@@ -37,16 +54,17 @@ def prepare(study: Study, database: Database, progress: Progress = silent) -> De
         _refuse_change(study, settings, connection)
         found = _find(study, settings, connection)
     if found is not None:
-        for clip in found.clips.values():
-            restore_clip(study.folder, clip)
+        restore_clips(study, found.clips.values())
         return found
 
-    drops, clips = list(draw_drops(study)), []
-    solve_missing((drop.body for *_, drop in drops), progress)
-    progress("Rendering clips", 0, len(drops))
-    for block, role, drop in drops:
-        clips.append(make_clip(study, block, role, drop))
-        progress("Rendering clips", len(clips), len(drops))
+    stimuli = list(draw_stimuli(study))
+    clips: dict[str, Clip] = {}
+    solve_missing((s.body for *_, s in stimuli if isinstance(s, Drop)), progress)
+    progress("Rendering clips", 0, len(stimuli))
+    for clip in make_clips(study, stimuli):
+        if (twin := clips.setdefault(clip.item, clip)) is not clip:
+            raise InputError(f"{twin.stimulus} and {clip.stimulus} are the same sound; remove one")
+        progress("Rendering clips", len(clips), len(stimuli))
     with database.writing() as connection:
         # Another process may have prepared the same study in the meantime.
         return _find(study, settings, connection) or _record(study, settings, clips, connection)
@@ -74,19 +92,17 @@ def _find(study: Study, settings: str, connection: sa.Connection) -> Design | No
         sa.select(schema.clips).filter_by(design_id=design.id).order_by(schema.clips.c.position)
     )
     clips = {
-        r.item: Clip(r.block, r.role, r.sha256, _drop(study, r.latents), r.truths, r.poses)
+        r.item: Clip(
+            r.block, r.role, r.sha256, from_stored_form(study, r.latents), r.truths, r.poses
+        )
         for r in rows
     }
-    return Design(design.id, design.bank, clips, study.prior, study.blocks())
+    return Design(design.id, design.bank, clips, study.prior, study.blocks)
 
 
-def _drop(study: Study, latents: dict) -> Drop:
-    """A mesh is stored by name alone, so that the study's folder can move."""
-    shape = study.prior.shapes.get(latents["shape"])
-    return Drop(**latents, mesh=shape.mesh if shape else None)
-
-
-def _record(study: Study, settings: str, clips: list[Clip], connection: sa.Connection) -> Design:
+def _record(
+    study: Study, settings: str, clips: dict[str, Clip], connection: sa.Connection
+) -> Design:
     insert = sa.insert(schema.designs).values(settings=settings, bank=bank_digest())
     number = connection.execute(insert.returning(schema.designs.c.id)).scalar_one()
     rows = [
@@ -97,11 +113,11 @@ def _record(study: Study, settings: str, clips: list[Clip], connection: sa.Conne
             "block": clip.block,
             "role": clip.role,
             "sha256": clip.sha256,
-            "latents": {k: v for k, v in asdict(clip.drop).items() if k != "mesh"},
+            "latents": stored_form(clip.stimulus),
             "truths": clip.truths,
             "poses": clip.poses,
         }
-        for position, clip in enumerate(clips)
+        for position, clip in enumerate(clips.values())
     ]
     connection.execute(sa.insert(schema.clips), rows)
-    return Design(number, bank_digest(), {c.item: c for c in clips}, study.prior, study.blocks())
+    return Design(number, bank_digest(), clips, study.prior, study.blocks)

@@ -1,116 +1,131 @@
-"""Participants: their enrolment, their order of trials and their answers."""
+"""Letting participants in, and knowing them again."""
 
 import hashlib
 import secrets
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal
 
 import sqlalchemy as sa
-from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy.dialects.sqlite import insert
 
 from ..stimuli.errors import InputError
-from . import schema
-from .database import Database
+from .database import Database, now
 from .design import Design
+from .facts import Signer, read_facts
+from .places import claim_place, drop_out, trial_order
+from .recruiting.service import Entry, Recruiter
+from .schema import participants
+from .settings import Settings
 
-Kind = Literal["human", "simulated"]
+Kind = Literal["human", "preview", "simulated"]
 
-_ADD_ANSWER = insert(schema.answers).on_conflict_do_nothing()
-_ADD_PARTICIPANT = insert(schema.participants).on_conflict_do_nothing()
+_MOST_AT_ONCE = 5000
 
 
-class Trial(BaseModel):
-    """What a participant sends after one clip."""
-
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    item: str
-    responses: dict[str, str]  # by task
-    rt_ms: int | None = Field(ge=0, lt=2**31)  # from the start of the first play to the answer
-    plays: int = Field(ge=0, lt=2**31)
+class TurnedAway(InputError):
+    """The message is for the participant."""
 
 
 @dataclass(frozen=True)
 class Participant:
+    """What never changes about a participant."""
+
     id: int
     kind: Kind
-    order: dict[str, int]  # the trial number of each test item, from 1, in that order
+    key: str  # secret; shuffles their trials
+    order: dict[str, int]  # the trial number of each of their items, from 1, in that order
+    entry: Entry
 
 
-def pseudonym(kind: str, number: int) -> str:
-    return f"{'p' if kind == 'human' else 'sim'}{number:04d}"
+@dataclass(frozen=True)
+class Door:
+    settings: Settings
+    database: Database
+    design: Design
+    recruiter: Recruiter
+    sign: Signer
 
+    def arrival(self, query: dict[str, str]) -> tuple[Kind, Entry]:
+        """Who has come, from the query of the address that they opened."""
+        kinds: tuple[Kind, ...] = ("preview", "simulated")
+        kind: Kind = next((kind for kind in kinds if kind in query), "human")
+        if kind != "human" and not self.sign.accepts(query[kind], kind):
+            raise TurnedAway("This link is not valid.")
+        try:
+            return kind, self.recruiter.entry(query, required=kind == "human")
+        except InputError as error:
+            raise TurnedAway(str(error)) from None
 
-def enrol(database: Database, design: Design, token: str, kind: Kind) -> None:
-    """Give the holder of `token` a place, unless they have one."""
-    row = {
-        "token_sha256": _digest(token),
-        "design_id": design.id,
-        "kind": kind,
-        "order_key": secrets.token_hex(16),
-        "consented_at": _now(),
-    }
-    with database.writing() as connection:
-        connection.execute(_ADD_PARTICIPANT, row)
+    def token_of(self, kind: Kind, entry: Entry) -> str | None:
+        """A recruited person's token follows from their ids, so any browser finds their place."""
+        return entry.worker and self.sign("token", kind, entry.worker, entry.assignment)
 
+    def enrol(self, token: str, query: dict[str, str], browser: str) -> None:
+        """Give the holder of `token` a place, unless they have one."""
+        kind, entry = self.arrival(query)
+        if self.token_of(kind, entry) not in (None, token):
+            raise TurnedAway("This link is not valid.")
+        with self.database.writing() as connection:
+            known = sa.select(participants.c.id).filter_by(token_sha256=_digest(token))
+            if connection.execute(known).first():
+                return
+            place = self._place(connection, kind, entry)
+            row = {
+                "token_sha256": _digest(token),
+                "design_id": self.design.id,
+                "kind": kind,
+                "order_key": secrets.token_hex(16),
+                "consented_at": now(),
+                "place": place,
+                "worker": entry.worker,
+                # Without a recruiter's id, the completion code stands for the assignment.
+                "assignment": entry.assignment or f"C{secrets.token_hex(5).upper()}",
+                "browser": "".join(filter(str.isprintable, browser))[:300],
+            }
+            connection.execute(sa.insert(participants), row)
 
-def find_participant(database: Database, design: Design, token: str) -> Participant | None:
-    query = sa.select(schema.participants).filter_by(
-        token_sha256=_digest(token), design_id=design.id
-    )
-    with database.reading() as connection:
-        row = connection.execute(query).first()
-    if row is None:
-        return None
-    # Sorting by a keyed hash shuffles the same way under every version of every library.
-    items = [
-        clip.item
-        for block in design.blocks
-        for clip in sorted(
-            design.select("test", block), key=lambda c: _digest(row.order_key + c.item)
+    def find(self, token: str) -> Participant | None:
+        query = sa.select(participants).filter_by(
+            token_sha256=_digest(token), design_id=self.design.id
         )
-    ]
-    return Participant(row.id, row.kind, {item: trial for trial, item in enumerate(items, 1)})
+        with self.database.reading() as connection:
+            row = connection.execute(query).first()
+        if row is None:
+            return None
+        order = trial_order(self.settings, self.design, row.place, row.order_key)
+        return Participant(
+            row.id, row.kind, row.order_key, order, Entry(row.worker, row.assignment)
+        )
+
+    def _place(self, connection: sa.Connection, kind: Kind, entry: Entry) -> int:
+        same_kind = sa.select(participants.c.id).filter_by(kind=kind)
+        if entry.worker:
+            if connection.execute(same_kind.filter_by(worker=entry.worker)).first():
+                raise TurnedAway(
+                    "You have taken part in this study before. Please return the task."
+                )
+            # A returned assignment goes to the next worker under the same id.
+            drop_out(
+                connection,
+                list(connection.scalars(same_kind.filter_by(assignment=entry.assignment))),
+            )
+        facts, quota = read_facts(connection), None
+        if kind == "human":
+            if facts.get("closed") and not entry.worker:
+                raise TurnedAway("This study has closed. Thank you for your interest.")
+            quota = quota_of(self.settings, facts)
+        place = claim_place(connection, self.settings, self.design, kind, quota, bool(entry.worker))
+        active = sa.select(sa.func.count()).select_from(
+            same_kind.filter_by(status="active").subquery()
+        )
+        if place is None or connection.execute(active).scalar_one() >= _MOST_AT_ONCE:
+            raise TurnedAway("This study is full at the moment. Thank you for your interest.")
+        return place
 
 
-def answered_items(database: Database, participant: Participant) -> set[str]:
-    query = sa.select(schema.answers.c.item).filter_by(participant_id=participant.id)
-    with database.reading() as connection:
-        return set(connection.scalars(query))
+def quota_of(settings: Settings, facts: dict[str, str]) -> int | None:
+    """How many usable participants are wanted: the study file's number, or that of an extension."""
+    return max(settings.assignment.participants or 0, int(facts.get("quota", 0))) or None
 
 
-def save_trial(database: Database, design: Design, participant: Participant, trial: Trial) -> None:
-    """Commit one row for each of the trial's answers. The first answer to a clip stands."""
-    clip = design.clips.get(trial.item)
-    if clip is None or clip.block is None or clip.item not in participant.order:
-        raise InputError("that item is not one of this study's test clips")
-    options = {task.name: task.options for task in design.blocks[clip.block].tasks}
-    if trial.responses.keys() != options.keys():
-        raise InputError(f"this clip needs responses to exactly: {', '.join(options)}")
-    for task, response in trial.responses.items():
-        if response not in options[task]:
-            raise InputError(f"the response to {task} must be one of: {', '.join(options[task])}")
-    shared = {
-        "participant_id": participant.id,
-        "item": clip.item,
-        "trial": participant.order[clip.item],
-        "rt_ms": trial.rt_ms,
-        "plays": trial.plays,
-        "answered_at": _now(),
-    }
-    rows = [
-        shared | {"task": task, "truth": clip.truths[task], "response": response}
-        for task, response in trial.responses.items()
-    ]
-    with database.writing() as connection:
-        connection.execute(_ADD_ANSWER, rows)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,26 +1,33 @@
 """What the browser is told about a study. No test clip is described here."""
 
-import re
 from typing import Any
 
+from markdown_it import MarkdownIt
+
 from ..stimuli.bank import solid
+from ..stimuli.drop import Drop
 from ..stimuli.shapes import SHAPES
 from .clips import POSES_PER_SECOND, Clip
 from .design import Design
-from .study import Settings
+from .study import Study
 
-_SECONDS_PER_CLIP = 8
+LONGEST_TEXT = 2000  # characters of a typed reply
 
 
-def study_script(settings: Settings, design: Design) -> dict[str, Any]:
+def study_script(study: Study, design: Design) -> dict[str, Any]:
+    settings = study.settings
     return {
         # Keeps apart the browser's records of studies that are served at one address in turn.
         "key": "-".join(clip.item[:4] for clip in design.select("example")),
-        "title": settings.title,
-        "consent": re.split(r"\n\s*\n", settings.consent.strip()),
-        "minutes": 2 + round(len(design.clips) * _SECONDS_PER_CLIP / 60),
+        "consent": _html(settings.consent),
+        "minutes": study.minutes(),
         "volume": [clip.item for clip in design.select("volume")],
+        "beeps": design.has_catch_trials,
         "blocks": [_block(name, design) for name in design.blocks],
+        "questionnaire": [
+            {"name": name, "longest": LONGEST_TEXT} | asked.model_dump()
+            for name, asked in settings.questionnaire.items()
+        ],
     }
 
 
@@ -30,10 +37,15 @@ def shape_mesh(design: Design, shape: str) -> dict[str, Any] | None:
         vertices, faces = SHAPES[shape].geometry().mesh()
         return {"vertices": (vertices - solid(shape).centre).round(4).tolist(), "faces": faces}
     for clip in design.select("example"):
-        if clip.drop.shape == shape:
+        if isinstance(clip.stimulus, Drop) and clip.drop.shape == shape:
             own = solid(*clip.drop.body)
             return {"vertices": own.vertices.round(4).tolist(), "faces": own.triangles.tolist()}
     return None
+
+
+def _html(markdown: str) -> str:
+    """This preset shows any HTML in the text as text, and refuses script links."""
+    return MarkdownIt("js-default").render(markdown)
 
 
 def _block(name: str, design: Design) -> dict[str, Any]:
@@ -41,7 +53,7 @@ def _block(name: str, design: Design) -> dict[str, Any]:
     return {
         "name": name,
         "title": block.title,
-        "instructions": block.instructions,
+        "instructions": _html(block.instructions),
         "tasks": [
             {
                 "name": task.name,

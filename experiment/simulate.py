@@ -9,7 +9,7 @@ import secrets
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import Any
 
@@ -21,11 +21,15 @@ from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
 from ..stimuli.prior import Prior
 from .design import Design
+from .facts import Signer
+from .recordings import Beeps
+from .stages import SKIP_CHECKS
 
 _AT_ONCE = 8
 _NEVER_BY_PROXY = {"all://127.0.0.1": None, "all://localhost": None}
+_PATIENCE = 60  # s without a server
 _LAPSE = 0.05
-_SHAPE_MISSED = 0.5
+_UNRECOGNISED = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,11 @@ class Simulation:
         return self.saves / self.seconds
 
 
-def simulate(design: Design, url: str, count: int, progress: Progress = silent) -> Simulation:
+def simulate(
+    design: Design, sign: Signer, url: str, count: int, progress: Progress = silent
+) -> Simulation:
     """Take `count` simulated participants through the study that is served at `url`."""
-    stop = Event()
+    stop, query = Event(), {"simulated": sign("simulated")}
     try:
         with (
             httpx.Client(base_url=url, timeout=60, mounts=_NEVER_BY_PROXY) as client,
@@ -51,7 +57,9 @@ def simulate(design: Design, url: str, count: int, progress: Progress = silent) 
             _check_clips(client, design)
             started, acknowledged = time.perf_counter(), []
             try:
-                runs = pool.map(lambda _: _take_part(client, design, stop), range(count))
+                runs = pool.map(
+                    lambda _: _take_part(_Browser(client, query, stop), design), range(count)
+                )
                 for done, run in enumerate(runs, 1):
                     acknowledged += run
                     progress("Simulated participants", done, count)
@@ -76,7 +84,7 @@ def misperceive(drop: Drop, prior: Prior, rng: np.random.Generator) -> Drop:
         "alpha": drop.alpha * 3**alpha,
         "beta": drop.beta * 3**beta,
     }
-    shape = guess.shape if rng.random() < _SHAPE_MISSED else drop.shape
+    shape = guess.shape if rng.random() < _UNRECOGNISED else drop.shape
     return replace(drop, **prior.shaped(shape), **within_limits(noisy))
 
 
@@ -89,29 +97,63 @@ def _check_clips(client: httpx.Client, design: Design) -> None:
             )
 
 
-def _take_part(client: httpx.Client, design: Design, stop: Event) -> list[int]:
-    """Returns the number of answers in each save that was acknowledged."""
-    headers = {"Authorization": f"Bearer {secrets.token_hex(16)}"}
+@dataclass(frozen=True)
+class _Browser:
+    client: httpx.Client
+    query: dict[str, str]
+    stop: Event
+    token: str = field(default_factory=lambda: secrets.token_hex(16))
 
-    def send(method: str, path: str, body: dict[str, Any]) -> Any:
-        return client.request(method, path, json=body, headers=headers).raise_for_status().json()
+    def send(self, method: str, path: str, body: dict[str, Any]) -> Any:
+        """As the page does, repeat a request until the server is back and has answered it."""
+        headers, give_up = {"Authorization": f"Bearer {self.token}"}, time.monotonic() + _PATIENCE
+        while True:
+            try:
+                reply = self.client.request(method, path, json=body, headers=headers)
+                if reply.is_client_error:
+                    raise InputError(
+                        f"{reply.url} refused a simulated participant: {reply.text.strip()}"
+                    )
+                return reply.raise_for_status().json()
+            except httpx.HTTPError:
+                if time.monotonic() > give_up or self.stop.wait(0.2):
+                    raise
 
-    if stop.is_set():
+
+def _take_part(browser: _Browser, design: Design) -> list[int]:
+    """Returns the number of test answers in each save that was acknowledged."""
+    if browser.stop.is_set():
         return []
-    place = send("PUT", "api/participant", {"kind": "simulated"})
-    acknowledged = []
+    visit = {"query": browser.query}
+    place = browser.send("PUT", "api/participant", visit)
+    if place["stage"] == "headphones":  # they have no ears to check
+        browser.send("POST", f"api/checks/{SKIP_CHECKS}", {"interval": 1})
+        place = browser.send("POST", "api/progress", visit)
+    acknowledged: list[int] = []
     for trial in place["trials"]:
-        if stop.is_set():
-            break
-        clip = design.clips.get(trial["item"])
-        if clip is None:
-            raise InputError(f"{client.base_url} serves another version of this study; restart it")
-        rng = np.random.default_rng([zlib.crc32(place["observer"].encode()), int(clip.item, 16)])
-        perceived = misperceive(clip.drop, design.prior, rng)
-        responses = {
-            task.name: task.answer(perceived) for task in design.blocks[trial["block"]].tasks
-        }
-        body = {"item": clip.item, "responses": responses, "rt_ms": None, "plays": 0}
-        send("POST", "api/answers", body)
+        if browser.stop.is_set():
+            return acknowledged
+        if trial["item"] not in design.clips:
+            raise InputError(
+                f"{browser.client.base_url} serves another version of this study; restart it"
+            )
+        responses = _respond(design, trial["item"], trial["block"], place["observer"])
+        body = {"item": trial["item"], "responses": responses, "rt_ms": None, "plays": 0}
+        browser.send("POST", "api/answers", body)
         acknowledged.append(len(responses))
+    if browser.send("POST", "api/progress", visit)["stage"] == "questionnaire":
+        browser.send("POST", "api/questionnaire", {"replies": {}})
+        browser.send("POST", "api/progress", visit)
     return acknowledged
+
+
+def _respond(design: Design, item: str, block: str, observer: str) -> dict[str, str]:
+    stimulus, tasks = design.clips[item].stimulus, design.blocks[block].tasks
+    rng = np.random.default_rng([zlib.crc32(observer.encode()), int(item, 16)])
+    if isinstance(stimulus, Beeps):
+        return {}
+    if isinstance(stimulus, Drop):
+        stimulus = misperceive(stimulus, design.prior, rng)
+    elif rng.random() < _UNRECOGNISED:
+        stimulus = replace(stimulus, label=str(rng.choice(tasks[0].options)))
+    return {task.name: task.answer(stimulus) for task in tasks}

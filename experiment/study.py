@@ -1,60 +1,27 @@
 """A study is a folder, and `study.toml` says what is in it."""
 
-import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import ValidationError
 
 from ..stimuli.bank import mesh_digest
 from ..stimuli.errors import InputError, unknown
 from ..stimuli.prior import Prior
 from .blocks import BLOCKS, Block
-from .scene import MaterialSettings, SceneSettings, scene_prior
-from .sections import Section, describe, match_keys
+from .own_blocks import own_block, recordings_digest
+from .scene import scene_prior
+from .sections import describe
+from .settings import Settings
 
 STUDY_FILE = "study.toml"
+REPORT_PAGE = Path("report", "report.html")
 _LARGEST_FILE = 1_000_000  # bytes
-
-
-class BlockSettings(Section):
-    clips: int = Field(default=52, ge=2, le=2000)
-    examples: int = Field(default=4, ge=2, le=20)
-
-
-class ReportSettings(Section):
-    models: tuple[str, ...] = ("unsupervised",)
-    sweeps: int = Field(default=30, ge=1, le=10_000)
-
-
-class Settings(Section):
-    """The contents of `study.toml`."""
-
-    format: Literal[1] = 1
-    title: str = Field(min_length=1)
-    seed: int = Field(ge=0)
-    consent: str = Field(min_length=1)
-    blocks: dict[str, BlockSettings] = Field(min_length=1)
-    scene: SceneSettings = Field(default_factory=SceneSettings)
-    materials: dict[str, MaterialSettings] = Field(default_factory=dict)
-    report: ReportSettings = Field(default_factory=ReportSettings)
-
-    @field_validator("blocks", mode="before")
-    @classmethod
-    def _known_blocks(cls, given: Any) -> Any:
-        return match_keys(given, "block", list(BLOCKS))
-
-    @field_validator("materials", mode="before")
-    @classmethod
-    def _plain_names(cls, given: Any) -> Any:
-        # The names become answers, and so cells of exported tables.
-        for name in given if isinstance(given, dict) else ():
-            if not re.fullmatch(r"[^\W\d_][\w -]{0,39}", name):
-                raise InputError(f"name the material {name!r} with letters, digits and spaces")
-        return match_keys(given, "material", None)
+_SECONDS_PER_CLIP = 8
 
 
 @dataclass(frozen=True)
@@ -63,21 +30,62 @@ class Study:
     settings: Settings
     prior: Prior
 
+    @cached_property
     def blocks(self) -> dict[str, Block]:
-        return {name: BLOCKS[name](self.prior) for name in self.settings.blocks}
+        blocks = {}
+        for name, chosen in self.settings.blocks.items():
+            block = (
+                BLOCKS[name](self.prior)
+                if name in BLOCKS
+                else own_block(name, chosen, self.prior, self.folder)
+            )
+            blocks[name] = replace(block, instructions=chosen.instructions or block.instructions)
+        return blocks
+
+    def minutes(self) -> int:
+        """How long taking part should take."""
+        settings = self.settings
+        catches, checks = settings.quality.catch_trials, len(settings.quality.headphones)
+        clips = [
+            (b.per_participant or b.clips) + b.examples + catches for b in settings.blocks.values()
+        ]
+        heard = max(clips) if settings.assignment.blocks == "between" else sum(clips)
+        return settings.recruit.minutes or 2 + checks + round(heard * _SECONDS_PER_CLIP / 60)
 
     def scene(self) -> dict[str, Any]:
         """How the scene differs from the paper's, by the names in the file."""
-        chosen = self.settings.model_dump(
-            mode="json", include={"scene", "materials"}, exclude_defaults=True
-        )
         meshes = {name: shape.mesh for name, shape in self.prior.shapes.items() if shape.mesh}
-        return _flat(chosen) | {f"the digest of {n}": mesh_digest(m) for n, m in meshes.items()}
+        digests = {f"the digest of {name}": mesh_digest(mesh) for name, mesh in meshes.items()}
+        return self._chosen({"scene": True, "materials": True}) | digests
 
     def design(self) -> dict[str, Any]:
-        """The settings that decide what participants hear."""
-        chosen = self.settings.model_dump(include={"seed", "blocks"})
-        return {"blocks": ", ".join(self.settings.blocks)} | _flat(chosen) | self.scene()
+        """The settings that decide what participants hear and can answer. Wording is not one."""
+        blocks = self.settings.blocks
+        counts = {"seed": True, "blocks": {"__all__": {"clips", "examples"}}}
+        rest = {
+            "blocks": {"__all__": {"per_participant", "latent", "options", "boundaries"}},
+            "assignment": {"blocks"},
+            "quality": True,
+            "questionnaire": {"__all__": {"options"}},
+        }
+        recordings = {
+            f"the digest of {block.recordings}": recordings_digest(self.folder / block.recordings)
+            for block in blocks.values()
+            if block.recordings
+        }
+        asked = (
+            {"questionnaire": ", ".join(self.settings.questionnaire)}
+            if self.settings.questionnaire
+            else {}
+        )
+        first = {"blocks": ", ".join(blocks)} | self._chosen(counts, defaults=True) | self.scene()
+        return first | self._chosen(rest) | asked | recordings
+
+    def _chosen(self, include: Any, defaults: bool = False) -> dict[str, Any]:
+        # Leaving defaults out keeps a stored design valid when a release adds a setting.
+        return _flat(
+            self.settings.model_dump(mode="json", include=include, exclude_defaults=not defaults)
+        )
 
 
 def study_folder(path: Path | str) -> Path:
@@ -101,7 +109,9 @@ def load_study(path: Path | str) -> Study:
         )
         if "material" in settings.blocks and len(prior.materials) < 2:
             raise InputError("the material block needs at least two of scene.materials")
-        return Study(file.parent, settings, prior)
+        study = Study(file.parent, settings, prior)
+        _ = study.blocks  # building them checks the experimenter's own
+        return study
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except UnicodeDecodeError:

@@ -5,8 +5,8 @@ That one function gives the truth, and turns an observer's estimate into the obs
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
-from ..stimuli.drop import Drop
 from ..stimuli.materials import nearest_material
 from ..stimuli.prior import Prior
 from ..stimuli.shapes import SHAPES
@@ -37,7 +37,7 @@ class Task:
     label: str
     question: str
     options: tuple[str, ...]
-    answer: Callable[[Drop], str]
+    answer: Callable[[Any], str]  # of a drop, or of a recording in a block of those
     explanation: str = ""
     pictures: dict[str, list[str]] = field(default_factory=dict)  # shapes, by option
 

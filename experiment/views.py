@@ -1,39 +1,43 @@
 """The routes that participants' browsers use."""
 
 from functools import lru_cache, partial
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from werkzeug.exceptions import HTTPException
 
 from ..stimuli.errors import InputError
-from .database import Database
-from .design import Design
-from .participants import (
-    Kind,
-    Participant,
-    Trial,
-    answered_items,
-    enrol,
-    find_participant,
-    pseudonym,
-    save_trial,
-)
-from .script import shape_mesh, study_script
+from .answers import Recorder, Trial, Withdrawn
+from .exclusion import pseudonym
+from .headphones import CHECKS, EXAMPLE_LAYOUT, check_sound
+from .participants import Door, Participant, TurnedAway
+from .script import LONGEST_TEXT, shape_mesh, study_script
+from .stages import QUESTIONNAIRE, SKIP_CHECKS, advance
 from .study import Study
 
 _TOKEN_LENGTHS = range(32, 129)
 _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'"
 
 
-class _Enrolment(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    kind: Kind
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
 
 
-def experiment_views(study: Study, database: Database, design: Design) -> Blueprint:
+class _Visit(_Body):
+    query: dict[str, str]  # of the address that was opened
+
+
+class _Choice(_Body):
+    interval: Literal[1, 2, 3]
+
+
+class _Replies(_Body):
+    replies: dict[str, Annotated[str, Field(max_length=LONGEST_TEXT)]]
+
+
+def experiment_views(study: Study, door: Door) -> Blueprint:
     views = Blueprint(
         "experiment",
         __name__,
@@ -41,18 +45,25 @@ def experiment_views(study: Study, database: Database, design: Design) -> Bluepr
         static_url_path="/static",
         template_folder="templates",
     )
-    script = study_script(study.settings, design)
+    settings, design, folder = study.settings, door.design, study.folder.resolve()
+    script = study_script(study, design)
     mesh = lru_cache(maxsize=64)(partial(shape_mesh, design))
-    folder = study.folder.resolve()
+    recorder = Recorder(door.database, design)
+    standing = partial(advance, door.database, settings, design)
 
     @lru_cache(maxsize=2048)  # a participant never changes, and a refusal is not cached
     def holder(token: str) -> Participant:
-        return find_participant(database, design, token) or abort(401, "not enrolled")
+        return door.find(token) or abort(401, "not enrolled")
+
+    def layout(participant: Participant, step: str) -> str | None:
+        attempt = standing(participant).attempt
+        return attempt.layouts(participant.key).get(step) if attempt else None
 
     @views.get("/")
     def page() -> tuple[str, dict[str, str]]:
-        html = render_template("index.html", title=study.settings.title)
-        return html, {"Content-Security-Policy": _POLICY}
+        return render_template("index.html", title=settings.title), {
+            "Content-Security-Policy": _POLICY
+        }
 
     @views.get("/api/study")
     def describe_study() -> dict[str, Any]:
@@ -64,46 +75,96 @@ def experiment_views(study: Study, database: Database, design: Design) -> Bluepr
 
     @views.get("/clips/<item>.wav")
     def clip(item: str) -> Response:
-        found = design.clips.get(item) or abort(404)
-        # Not `send_file`: its date and tag would show the order in which the classes were rendered.
-        headers = {"Cache-Control": "public, max-age=31536000, immutable, no-transform"}
-        return Response(found.path(folder).read_bytes(), mimetype="audio/wav", headers=headers)
+        return _wav((design.clips.get(item) or abort(404)).path(folder))
+
+    @views.post("/api/arrival")
+    def arrive() -> dict[str, Any]:
+        kind, entry = door.arrival(_Visit.model_validate_json(request.data).query)
+        return {"kind": kind, "token": door.token_of(kind, entry)}
 
     @views.put("/api/participant")
     def join() -> dict[str, Any]:
-        enrol(database, design, _token(), _Enrolment.model_validate_json(request.data).kind)
-        return place()
+        door.enrol(
+            _token(), _Visit.model_validate_json(request.data).query, request.user_agent.string
+        )
+        return progress()
 
-    @views.get("/api/participant")
-    def place() -> dict[str, Any]:
-        participant = holder(_token())
-        answered = answered_items(database, participant)
-        trials = [
-            {"item": item, "block": design.clips[item].block, "answered": item in answered}
-            for item in participant.order
-        ]
-        return {"observer": pseudonym(participant.kind, participant.id), "trials": trials}
+    @views.post("/api/progress")
+    def progress() -> dict[str, Any]:
+        participant, query = holder(_token()), _Visit.model_validate_json(request.data).query
+        found = standing(participant)
+        reply: dict[str, Any] = {
+            "observer": pseudonym(participant.kind, participant.id),
+            "stage": found.stage,
+        }
+        if found.attempt is not None:
+            steps = found.attempt.layouts(participant.key)
+            reply["check"] = vars(CHECKS[found.attempt.check]) | vars(found.attempt)
+            reply["steps"] = [{"step": step, "answered": step in found.done} for step in steps]
+        elif found.stage == "trials":
+            reply["trials"] = [
+                {"item": item, "block": design.clips[item].block, "answered": item in found.done}
+                for item in participant.order
+            ]
+        elif found.stage != "questionnaire" and (
+            participant.kind == "human" or participant.entry.worker
+        ):
+            reply["exit"] = door.recruiter.exit(participant.entry, query, found.stage == "finished")
+        return reply
 
     @views.post("/api/answers")
     def save() -> dict[str, Any]:
         participant, trial = holder(_token()), Trial.model_validate_json(request.data)
-        save_trial(database, design, participant, trial)
+        recorder.save_trial(participant, trial)
         return {"saved": trial.item}
 
-    @views.after_request
-    def protect(response: Response) -> Response:
-        response.headers.setdefault("Cache-Control", "no-store")
-        response.headers["X-Content-Type-Options"] = "nosniff"
-        return response
+    @views.get("/api/checks/<step>.wav")
+    def check(step: str) -> Response:
+        name, _, rest = step.partition("-")
+        found = (
+            EXAMPLE_LAYOUT
+            if rest == "example" and name in CHECKS
+            else layout(holder(_token()), step)
+        )
+        return Response(check_sound(name, found or abort(404)), mimetype="audio/wav")
+
+    @views.post("/api/checks/<step>")
+    def save_check(step: str) -> dict[str, Any]:
+        participant, choice = holder(_token()), _Choice.model_validate_json(request.data)
+        if layout(participant, step) or (step == SKIP_CHECKS and participant.kind != "human"):
+            recorder.save_record(participant, step, choice.model_dump())
+        elif step not in standing(participant).done:
+            raise InputError("that is not a step of your headphone check")
+        return {"saved": step}
+
+    @views.post("/api/questionnaire")
+    def save_questionnaire() -> dict[str, Any]:
+        participant, replies = holder(_token()), _Replies.model_validate_json(request.data).replies
+        for name, reply in replies.items():
+            asked = settings.questionnaire.get(name)
+            if asked is None or (asked.options and reply not in asked.options):
+                raise InputError("that is not a question or an option of the questionnaire")
+        recorder.save_record(participant, QUESTIONNAIRE, replies)
+        return {"saved": QUESTIONNAIRE}
 
     views.register_error_handler(HTTPException, lambda e: (jsonify(error=e.description), e.code))
+    views.register_error_handler(
+        Withdrawn, lambda e: (jsonify(error="You have withdrawn from this study."), 403)
+    )
+    views.register_error_handler(TurnedAway, lambda e: (jsonify(error=str(e)), 403))
     views.register_error_handler(InputError, lambda e: (jsonify(error=str(e)), 400))
     views.register_error_handler(ValidationError, lambda e: (jsonify(error=_malformed(e)), 400))
     return views
 
 
+def _wav(file: Path) -> Response:
+    # Not `send_file`: its date and tag would show the order in which the classes were rendered.
+    headers = {"Cache-Control": "public, max-age=31536000, immutable, no-transform"}
+    return Response(file.read_bytes(), mimetype="audio/wav", headers=headers)
+
+
 def _token() -> str:
-    """The secret that a browser makes up for itself. It takes the place of a cookie."""
+    """The participant's secret. It takes the place of a cookie, which a frame may not get."""
     token = request.headers.get("Authorization", "").removeprefix("Bearer ")
     if len(token) not in _TOKEN_LENGTHS:
         abort(401, "send 'Authorization: Bearer TOKEN', with a token of 32 to 128 characters")

@@ -22,9 +22,9 @@ def at_standard_level(samples: np.ndarray) -> np.ndarray:
 
 def wav_bytes(samples: np.ndarray) -> bytes:
     """16-bit PCM. Its size depends on the duration alone; FLAC's would give the damping away."""
-    file = io.BytesIO()
+    file, channels = io.BytesIO(), samples.shape[1] if samples.ndim > 1 else 1
     with wave.open(file, "wb") as encoder:
-        encoder.setparams((1, 2, RATE, len(samples), "NONE", ""))
+        encoder.setparams((channels, 2, RATE, len(samples), "NONE", ""))
         encoder.writeframes(np.rint(samples * 2**15).astype(np.int16))
     return file.getvalue()
 

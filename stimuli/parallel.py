@@ -2,7 +2,7 @@
 
 import signal
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from functools import partial
@@ -31,7 +31,7 @@ def parallel_map(
     count: int,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield the results for `count` items in order.
 
     They come from the Dask cluster at `scheduler`, or else `jobs` processes (default: all cores).

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from base64 import b64encode
 
 import numpy as np
 import pytest
+import services
 import soundfile
-from conftest import Visitor, edit, sql
+from conftest import Visitor, connected, edit, listen_to_check, sql
 from playwright.sync_api import expect, sync_playwright
 
 from clonk.analysis.report import write_report
@@ -14,14 +16,16 @@ from clonk.server import serving
 
 expect.set_options(timeout=15_000)
 
-# Notes each buffer that is started, and leaves the playing of it to the browser.
+# Notes each buffer that is started, and leaves the playing to the browser. A test that is not about
+# the audio sets `hurry`, and then only the start of each sound is played.
 WATCH_AUDIO = """
 const start = AudioBufferSourceNode.prototype.start;
 AudioBufferSourceNode.prototype.start = function (...args) {
   window.lastPlayed = this.buffer.getChannelData(0);
+  window.lastBuffer = this.buffer;
   window.lastStart = () => this.context.currentTime - startedAt;
   const startedAt = this.context.currentTime;
-  return start.apply(this, args);
+  return start.apply(this, window.hurry ? [0, 0, 0.02] : args);
 };
 """
 # Watches a canvas until the solid's lowest pixel is at the floor, and gives the audio's time then.
@@ -91,7 +95,9 @@ def resume_near_the_end(page, client, running, left):
         visitor.answer(item, running.design.clips[item].truths)
     key, token = client.get("api/study").json()["key"], visitor.headers["Authorization"][7:]
     page.goto(f"{running.url}healthz")
-    page.evaluate("([key, token]) => localStorage.setItem(`clonk-${key}`, token)", [key, token])
+    page.evaluate(
+        "([key, token]) => localStorage.setItem(`clonk-${key}-human`, token)", [key, token]
+    )
     page.goto(running.url)
     press(page, "Continue")
     return visitor
@@ -109,6 +115,7 @@ def test_all_three_blocks_by_keyboard_on_a_phone_reach_sql_and_the_report(study,
         expect(page.get_by_role("heading")).to_have_text("Drops <b>& more</b>")
         expect(page.get_by_text("<i>Taking</i> part")).to_be_visible()
         assert sql(study, "SELECT * FROM participants") == []
+        expect(page.locator("strong")).to_have_text("You need headphones")
         press(page, "I agree")
         hear_all(page, 2, "Continue")
         for block, answer in keys.items():
@@ -175,21 +182,139 @@ def test_an_anchor_lands_when_its_sound_does_and_cannot_stand_in_for_the_clip(
     expect(page.get_by_role("radio").first).to_be_disabled()
 
 
-def test_an_answer_given_offline_survives_a_reload(study, page, client, running):
-    visitor = resume_near_the_end(page, client, running, 1)
-    hear_trial(page)
-    page.route("**/api/answers", lambda route: route.abort())
-    page.get_by_role("radio", name="High").check()
-    page.get_by_role("button", name="Next").click()
+def answer_in_a_hurry(page, keys):
+    """`keys` may be a function of the sound that was played. None at all reports beeps."""
+    play = page.locator(".listen .play[data-state=ready]")
+    play.click()
+    expect(page.get_by_role("radio").first).to_be_enabled()
+    channels = page.evaluate(
+        "[...Array(lastBuffer.numberOfChannels).keys()]"
+        ".map(c => lastBuffer.getChannelData(c).map(x => Math.round(x * 32768)).join())"
+    )
+    sound = np.array([channel.split(",") for channel in channels], float).T / 32768
+    keys = keys(sound) if callable(keys) else keys
+    heading = page.get_by_role("heading", level=1).text_content()
+    if keys:
+        page.keyboard.type(keys)
+        page.keyboard.press("Enter")
+    else:
+        page.get_by_role("button", name="I heard beeps").click()
+    expect(page.get_by_role("heading", level=1)).not_to_have_text(heading)
+
+
+def test_answers_queue_through_going_offline_a_reload_and_a_second_tab(
+    study, page, client, running
+):
+    page.add_init_script("window.hurry = true")
+    visitor = resume_near_the_end(page, client, running, 3)
+    with page.context.new_page() as other:
+        other.add_init_script(WATCH_AUDIO + "window.hurry = true")
+        other.goto(running.url)
+        press(other, "Continue")
+        expect(other.get_by_text("sound 2 of 4")).to_be_visible()
+        answer_in_a_hurry(page, "2")
+        answer_in_a_hurry(other, "1")  # the same trial again: the first answer stands
+    page.wait_for_load_state("networkidle")
+    page.context.set_offline(True)
+    for _ in range(2):
+        answer_in_a_hurry(page, "2")
     expect(page.get_by_role("alert")).to_contain_text("trying again")
+    expect(page.get_by_text("Saving…")).to_be_visible()  # and no code yet
+    page.route("**/api/answers", lambda route: route.abort())
+    page.context.set_offline(False)
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("trying again")
     page.unroute("**/api/answers")
-    expect(page.get_by_text("All your answers are saved")).to_be_visible()
+    expect(page.locator(".code")).to_have_text(
+        sql(study, "SELECT assignment FROM participants")[0][0]
+    )
     expect(page.get_by_role("alert")).to_be_hidden()
-    assert sql(study, "SELECT item, response FROM answers WHERE trial = 12") == [
-        (visitor.items[-1], "high")
+    assert sql(study, "SELECT item, response FROM answers WHERE trial > 9 ORDER BY trial") == [
+        (item, "high") for item in visitor.items[-3:]
     ]
+
+
+def test_an_answer_waits_for_a_restarted_server(study, page):
+    page.add_init_script("window.hurry = true")
+    with serving(study) as running, connected(study, running.url) as client:
+        resume_near_the_end(page, client, running, 1)
+        expect(page.locator(".play[data-state=ready]")).to_have_count(3)
+    page.evaluate("window.dispatchEvent(new Event('blur'))")
+    answer_in_a_hurry(page, "1")
+    with serving(study, port=client.base_url.port):
+        expect(page.get_by_text("All your answers are saved")).to_be_visible()
+    assert sql(study, "SELECT focus_losses FROM answers WHERE trial = 12") == [(1,)]
+
+
+def test_a_worker_goes_from_mturks_frame_through_every_check_to_its_submit(study, page):
+    edit(study, "headphones = []", 'headphones = ["huggins", "antiphase"]')
+    edit(study, "catch_trials = 0", "catch_trials = 1")
+    edit(study, 'blocks = "within"', 'blocks = "between"')
+    questions = '[questionnaire.ears]\nquestion = "Both?"\noptions = ["No", "Yes"]\n'
+    questions += '[questionnaire.more]\nquestion = "More?"\n'
+    edit(study, "[recruit]", f"{questions}[recruit]")
+    page.add_init_script("window.hurry = true")
+    with services.served(services.MTurk()) as mturk:
+        edit(study, 'service = "link"', f'service = "mturk"\nsubmit_to = "{mturk.address}"')
+        with serving(study) as running:
+            page.goto(f"{running.url}?assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE")
+            expect(page.get_by_text("Accept the HIT to begin")).to_be_visible()
+            # A frame of another origin, in which the browser allows no storage.
+            page.add_init_script(
+                "Object.defineProperty(window, 'localStorage', { get() { throw 1; } })"
+            )
+            address = f"{running.url}?workerId=A1&assignmentId=X1&turkSubmitTo={mturk.address}/"
+            page.goto(f"{running.url.replace('127.0.0.1', 'localhost')}healthz")
+            page.set_content(
+                f'<iframe src="{address}" width="340" height="600" '
+                'sandbox="allow-scripts allow-forms allow-same-origin"></iframe>'
+            )
+            frame = page.frames[1]
+            frame.keyboard = page.keyboard
+
+            def hear_and(count, then):
+                expect(frame.locator(".play[data-state=ready]")).to_have_count(count)
+                for heard in range(count):
+                    frame.locator(".play").nth(heard).click()
+                    expect(frame.locator(".play[data-state=heard]")).to_have_count(heard + 1)
+                frame.get_by_role("button", name=then).click()
+
+            frame.get_by_role("button", name="I agree").click()
+            hear_and(2, "Continue")
+            for _ in range(2):
+                hear_and(1, "Start the check")
+                for _ in range(6):
+                    answer_in_a_hurry(frame, lambda sound: str(listen_to_check(sound)))
+            frame.get_by_role("button", name="Hear examples").click()
+            hear_and(2, "Start")
+            for _ in range(5):
+                answer_in_a_hurry(frame, lambda sound: "" if sound[:4000].any() else "135")
+            frame.get_by_role("radio", name="Yes").check()
+            frame.get_by_role("textbox").fill("1 2 p")
+            frame.get_by_role("button", name="Finish").click()
+            expect(frame.locator(".code")).to_be_visible()
+            frame.goto(address)  # the exit can be visited again
+            with frame.expect_navigation():
+                frame.get_by_role("button", name="Submit the HIT").click()
+    assert [form["assignmentId"] for form in mturk.submitted] == [["X1"]]
+    assert sql(
+        study, "SELECT status, missed_catches, browser LIKE '%Chrome%' FROM participants"
+    ) == [("finished", 0, 1)]
+    assert sql(study, "SELECT data FROM records WHERE step = 'questionnaire'") == [
+        ('{"ears": "Yes", "more": "1 2 p"}',)
+    ]
+    assert page.context.cookies() == []
+
+
+def test_the_dashboard_keeps_itself_current(page, client, running):
+    page.set_extra_http_headers(
+        {"Authorization": f"Basic {b64encode(b':' + running.sign('dashboard').encode()).decode()}"}
+    )
+    page.goto(f"{running.url}dashboard/")
+    expect(page.get_by_text("0 usable of 50")).to_be_visible()
+    Visitor(client).finish()
+    expect(page.get_by_text("1 usable of 50")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_declining_stores_nothing_and_new_starts_the_next_person(study, page, running):

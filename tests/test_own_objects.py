@@ -2,11 +2,10 @@
 
 import shutil
 
-import httpx
 import numpy as np
 import pytest
 import trimesh
-from conftest import Visitor, clonk, edit, prepared
+from conftest import Visitor, clonk, connected, edit, prepared
 
 from clonk.analysis.report import write_report
 from clonk.experiment.simulate import simulate
@@ -148,7 +147,7 @@ def test_another_poissons_ratio_gives_lambs_frequencies_for_it():
 def test_a_materials_poissons_ratio_reaches_its_drops(own_study):
     edit(own_study, "6.2e10\ndensity", "6.2e10\npoisson_ratio = 0.2\ndensity")
     loaded = load_study(own_study)
-    drops = loaded.blocks()["material"].tests(8, np.random.default_rng(0))
+    drops = loaded.blocks["material"].tests(8, np.random.default_rng(0))
     assert {(d.density, d.body.poisson_ratio) for d in drops} == {(2600, 0.2), (1200, 0.3)}
     assert {drop.body for drop in drops} == set(loaded.prior.bodies())
 
@@ -162,13 +161,13 @@ def test_building_resumes_by_leaving_finished_shapes_alone(tmp_path):
 def test_a_study_of_own_objects_runs_to_its_report_and_can_be_moved(own_study, tmp_path):
     with (
         serving(own_study) as running,
-        httpx.Client(base_url=running.url, trust_env=False) as client,
+        connected(own_study, running.url) as client,
     ):
         script = client.get("api/study")
         assert str(own_study) not in script.text
         assert script.json()["blocks"][1]["tasks"][0]["options"] == ["glass", "resin"]
         assert len(client.get("api/shapes/My ring.stl").json()["faces"]) > 100
-        simulate(running.design, running.url, 2)
+        simulate(running.design, running.sign, running.url, 2)
         Visitor(client)
     for clip in running.design.select("test", "height"):
         assert clip.truths["height"] == ("low" if clip.drop.height < 0.25 else "high")

@@ -47,7 +47,7 @@ def test_people_are_scored_as_they_answered_and_apart_from_simulated_ones(study,
         visitor = Visitor(client)
         for item, response in zip(clips.values(), responses, strict=True):
             visitor.answer(item, {"material": response})
-    simulate(running.design, running.url, 3)
+    simulate(running.design, running.sign, running.url, 3)
     report = write_report(study, jobs=1)
     material = report.summary["tasks"]["material"]
     assert material["human"]["accuracy"] == 5 / 8
@@ -59,13 +59,18 @@ def test_people_are_scored_as_they_answered_and_apart_from_simulated_ones(study,
     ]
     assert material["human"]["error_consistency"] == pytest.approx((0.75 - 0.5) / (1 - 0.5))
     assert material["simulated"]["answers"] == 12
-    assert report.summary["participants"]["human"] == {"observers": 2, "finished": 0, "answers": 8}
+    assert report.summary["participants"]["human"] == {
+        "observers": 2,
+        "finished": 0,
+        "answers": 8,
+        "excluded": {},
+    }
     assert "Few people have answered" in report.page.read_text(encoding="utf-8")
     assert set(report.trials["kind"]) == {"human", "simulated", "model"}
 
 
 def test_answers_to_an_earlier_design_are_counted_and_not_scored(study, running):
-    simulate(running.design, running.url, 1)
+    simulate(running.design, running.sign, running.url, 1)
     edit(study, "seed = 2017", "seed = 5")
     summary = write_report(study, sweeps=1, jobs=1).summary
     assert summary["answers_to_other_designs"] == 20

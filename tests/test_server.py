@@ -2,18 +2,38 @@
 
 import csv
 import json
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import pytest
-from conftest import Visitor, edit, prepared, sql
+from conftest import Visitor, connected, edit, prepared, sql
 
 from clonk.experiment.export import export_trials
 from clonk.experiment.simulate import simulate
 from clonk.stimuli.errors import InputError
+
+
+@pytest.mark.parametrize(
+    "path", ["arrival", "progress", "answers", "checks/huggins-1-1", "questionnaire"]
+)
+def test_any_malformed_body_gets_a_4xx(client, path):
+    visitor = Visitor(client)
+    bodies = [
+        b"",
+        b"null",
+        b"[]",
+        b"{}",
+        b"\xff\xfe",
+        b"[" * 50_000,
+        b'{"query": {"a": 1}}',
+        b'{"replies": {"x": "y"}}',
+    ]
+    for body in bodies:
+        assert client.post(f"api/{path}", content=body, headers=visitor.headers).status_code == 400
+    assert not client.cookies
 
 
 def test_each_answer_is_one_row_by_the_time_it_is_acknowledged(study, client, running):
@@ -41,9 +61,7 @@ def test_saving_again_changes_nothing_even_at_the_same_moment(study, client):
 def test_a_returning_participant_finds_their_place_and_order(study, client):
     visitor = Visitor(client)
     visitor.answer(visitor.items[4], {"material": "wood"})
-    again = client.put(
-        "api/participant", json={"kind": "simulated"}, headers=visitor.headers
-    ).json()
+    again = client.put("api/participant", json=visitor.visit, headers=visitor.headers).json()
     assert again == visitor.place()
     assert [trial["item"] for trial in again["trials"]] == visitor.items
     assert [trial["item"] for trial in again["trials"] if trial["answered"]] == [visitor.items[4]]
@@ -51,7 +69,10 @@ def test_a_returning_participant_finds_their_place_and_order(study, client):
 
 
 def test_the_order_of_trials_is_unrelated_to_their_truth(client, running):
-    firsts = [running.design.clips[Visitor(client).items[4]].truths["material"] for _ in range(200)]
+    firsts = [
+        running.design.clips[Visitor(client, kind="simulated").items[4]].truths["material"]
+        for _ in range(200)
+    ]
     assert all(20 < firsts.count(name) < 80 for name in ("steel", "ceramic", "polystyrene", "wood"))
 
 
@@ -108,17 +129,18 @@ def test_examples_strangers_and_oversized_bodies_store_nothing(study, client, ru
     visitor, example = Visitor(client), running.design.select("example")[0]
     assert visitor.answer(example.item, example.truths).status_code == 400
     assert client.post("api/answers", content=b"{", headers=visitor.headers).status_code == 400
-    assert visitor.answer("x" * 20_000, {}).status_code == 413
+    with socket.create_connection(("127.0.0.1", client.base_url.port)) as connection:
+        connection.sendall(b"POST /api/answers HTTP/1.1\r\nContent-Length: 300000\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 413"  # before any of the body is sent
     visitor.headers = {"Authorization": "Bearer " + "0" * 32}
     assert visitor.answer(visitor.items[-1], {"height": "low"}).status_code == 401
     assert sql(study, "SELECT * FROM answers") == []
 
 
 def test_simulated_participants_differ_and_are_exported_as_simulated(study, running, tmp_path):
-    done = simulate(running.design, running.url, 12)
+    done = simulate(running.design, running.sign, running.url, 12)
     assert (done.rows, done.saves) == (12 * 20, 12 * 12)
-    edit(study, "seed =", "sede =")  # answers can be exported whatever has become of the file
-    assert export_trials(study, tmp_path / "trials.csv") == 240
+    assert export_trials(study, tmp_path / "trials.csv").rows == 240
     with (tmp_path / "trials.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert list(rows[0])[:6] == ["observer", "kind", "task", "item", "truth", "response"]
@@ -140,7 +162,7 @@ def test_simulated_participants_differ_and_are_exported_as_simulated(study, runn
 def test_simulating_against_another_study_stores_nothing(study, running):
     edit(study, "seed = 2017", "seed = 5")
     with pytest.raises(InputError, match="does not serve this study"):
-        simulate(prepared(study), running.url, 1)
+        simulate(prepared(study), running.sign, running.url, 1)
     assert sql(study, "SELECT * FROM participants") == []
 
 
@@ -150,7 +172,7 @@ def test_server_py_serves_on_loopback_and_a_kill_loses_no_acknowledged_answer(st
         try:
             url = server.stdout.readline().split()[-1]
             assert url.startswith("http://127.0.0.1:")
-            with httpx.Client(base_url=url, trust_env=False) as client:
+            with connected(study, url) as client:
                 assert client.get("healthz").status_code == 200
                 visitor = Visitor(client)
                 for item in visitor.items[-4:]:
@@ -160,7 +182,8 @@ def test_server_py_serves_on_loopback_and_a_kill_loses_no_acknowledged_answer(st
     assert sql(study, "SELECT count(*) FROM answers") == [(4,)]
 
 
-def test_serving_loads_no_plotting_network_or_physics_library(study):
+def test_serving_loads_no_plotting_network_or_physics_library_even_to_render(study):
+    edit(study, "seed = 2017", "seed = 5")
     program = (
         "import sys; from clonk.server import create_app; create_app(sys.argv[1]);"
         "print({'matplotlib', 'torch', 'numba', 'pybullet', 'pandas'} & set(sys.modules))"

@@ -6,13 +6,10 @@ from collections import Counter
 import numpy as np
 import pytest
 import soundfile
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from conftest import Visitor, edit, prepared, sql
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clonk.experiment import schema
 from clonk.experiment.blocks import BLOCKS
 from clonk.experiment.database import Database
 from clonk.experiment.study import init_study, load_study
@@ -118,21 +115,20 @@ def test_a_clip_that_renders_differently_is_never_swapped_in(study):
 
 def test_the_design_can_change_until_a_person_takes_part(study, client, running):
     clip = running.design.select("test")[0]
-    Visitor(client, "simulated").answer(clip.item, clip.truths)
+    Visitor(client, kind="simulated").answer(clip.item, clip.truths)
     edit(study, "seed = 2017", "seed = 5")
     assert clip.item not in prepared(study).clips
     assert sql(study, "SELECT count(*) FROM answers") == [(3,)]
 
-    Visitor(client, "human")
+    Visitor(client)
     with pytest.raises(InputError, match=r"taken part with seed = 2017.*now has 5"):
         prepared(study)
     edit(study, "seed = 5", "seed = 2017")
     assert prepared(study) == running.design
 
 
-def test_the_migrations_build_the_schema_with_durable_commits(tmp_path):
+def test_sqlite_commits_wait_for_the_disk(tmp_path):
     with Database(tmp_path) as database, database.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
         assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
 
 

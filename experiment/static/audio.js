@@ -22,10 +22,11 @@ export function latency() {
   return audioContext().outputLatency || 0;
 }
 
-export function load(item) {
+/** A clip by its item, or any other sound by its `path` and the `headers` that it needs. */
+export function load(item, { path = `clips/${item}.wav`, headers } = {}) {
   if (!loaded.has(item)) {
     const decode = async (response) => audioContext().decodeAudioData(await response.arrayBuffer());
-    loaded.set(item, request(`clips/${item}.wav`, {}, decode));
+    loaded.set(item, request(path, { headers }, decode));
     if (loaded.size > KEPT_CLIPS) loaded.delete(loaded.keys().next().value);
   }
   return loaded.get(item);

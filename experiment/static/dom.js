@@ -13,6 +13,13 @@ export function paragraphs(texts) {
   return texts.map((text) => Object.assign(document.createElement("p"), { textContent: text }));
 }
 
+/** The experimenter's Markdown, which the server has turned into HTML with no markup of theirs. */
+export function formatted(html) {
+  const holder = Object.assign(document.createElement("div"), { innerHTML: html });
+  for (const link of holder.querySelectorAll("a")) link.target = "_blank";
+  return holder;
+}
+
 export function capitalised(text) {
   return text[0].toUpperCase() + text.slice(1);
 }

@@ -9,8 +9,8 @@ const RETRYING = "The connection was lost. Please keep this page open: it is try
 let failing = 0;
 
 export class Refused extends Error {
-  constructor(status, path) {
-    super(`${path} was refused with status ${status}`);
+  constructor(status, reason) {
+    super(reason);
     this.status = status;
   }
 }
@@ -27,7 +27,10 @@ export async function request(path, options = {}, read = (response) => response.
         const response = await fetch(path, { ...options, signal: limit.signal });
         if (response.ok) return await read(response);
         const passing = response.status >= 500 || [408, 429].includes(response.status);
-        if (!passing) throw new Refused(response.status, path);
+        if (!passing) {
+          const { error } = await response.json().catch(() => ({}));
+          throw new Refused(response.status, error ?? `${path} was refused`);
+        }
       } catch (error) {
         if (error instanceof Refused) throw error;
       } finally {

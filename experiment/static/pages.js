@@ -1,11 +1,11 @@
 // The pages around the trials. Each function returns what the page plugin shows.
 
-import { build, capitalised, paragraphs } from "./dom.js";
+import { build, capitalised, formatted, paragraphs } from "./dom.js";
 import { Player } from "./player.js";
 import { fallAnimation, picture } from "./solids.js";
 
 export function consentPage(study) {
-  return build("consent", { text: paragraphs(study.consent), minutes: String(study.minutes) });
+  return build("consent", { text: formatted(study.consent), minutes: String(study.minutes) });
 }
 
 export function volumePage(study) {
@@ -16,7 +16,7 @@ export function volumePage(study) {
   return withPlayers("volume", cards, {});
 }
 
-export function instructionsPage(block) {
+export function instructionsPage(block, beeps) {
   const attributes = block.tasks
     .filter((task) => task.explanation)
     .map(({ label, explanation, options, pictures }) => {
@@ -26,8 +26,10 @@ export function instructionsPage(block) {
       });
       return build("attribute", { label, explanation, groups }).root;
     });
-  const text = paragraphs(block.instructions);
-  return build("instructions", { title: block.title, text, attributes });
+  const text = formatted(block.instructions);
+  const page = build("instructions", { title: block.title, text, attributes });
+  page.slots.beeps.hidden = !beeps;
+  return page;
 }
 
 export function examplesPage(block) {
@@ -43,6 +45,51 @@ export function exampleCard(block, { item, truths, shape, fall }) {
   const shown = fall ? fallAnimation(shape, fall, player) : shape ? picture(shape) : [];
   const contents = { picture: shown, labels: paragraphs(labels), player: player.button };
   return { player, ...build("example", contents) };
+}
+
+export function headphonesPage(check, maySkip) {
+  const player = new Player(`${check.check}-example`, "the example");
+  const page = withPlayers("headphones", [{ player, root: player.button }], {
+    text: check.instructions,
+  });
+  page.slots.again.hidden = check.number === 1;
+  page.slots.skip.hidden = !maySkip;
+  return page;
+}
+
+export function questionnairePage(questions) {
+  const form = questions.map(({ name, question, options, longest }) => {
+    if (options.length > 0) return Object.assign(choice(name, question, options), { disabled: false });
+    const { root, slots } = build("free-text", { question });
+    Object.assign(slots.reply, { name, maxLength: longest });
+    return root;
+  });
+  return build("questionnaire", { form });
+}
+
+/** A disabled group of radio buttons. `nextKey` gives each its number key. */
+export function choice(name, question, values, nextKey) {
+  const options = values.map((value) => {
+    const { root, slots } = build("option", { label: capitalised(value), key: nextKey?.() ?? "" });
+    Object.assign(root.querySelector("input"), { name, value });
+    slots.key.hidden = !nextKey;
+    return root;
+  });
+  return build("question", { question, options }).root;
+}
+
+export function exitPage({ stage, observer, exit = { text: "You can close this page." } }) {
+  const page = build("exit", { observer, text: exit.text, code: exit.code ?? "" });
+  const { slots } = page;
+  for (const outcome of ["finished", "screened_out"]) slots[outcome].hidden = outcome !== stage;
+  slots.code.hidden = !exit.code;
+  Object.assign(slots.link, { hidden: !exit.link, href: exit.link ?? "" });
+  slots.submit.hidden = !exit.form;
+  if (exit.form) slots.form.action = exit.form.action;
+  for (const [name, value] of Object.entries(exit.form?.fields ?? {})) {
+    slots.form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  }
+  return page;
 }
 
 function withPlayers(template, cards, contents) {

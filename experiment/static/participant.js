@@ -1,24 +1,9 @@
-// The participant's record on the server, and what the browser keeps in order to find it again.
+// The participant's record on the server, and the queue of what has yet to reach it.
 
 import { Refused, request } from "./network.js";
+import { store } from "./store.js";
 
-/** localStorage, or the address's fragment where a browser forbids that. Both survive a reload. */
-function openStore() {
-  try {
-    localStorage.setItem("clonk", "");
-    localStorage.removeItem("clonk");
-    return localStorage;
-  } catch {
-    const kept = new URLSearchParams(location.hash.slice(1));
-    return {
-      getItem: (key) => kept.get(key),
-      setItem(key, value) {
-        kept.set(key, value);
-        history.replaceState(null, "", `#${kept}`);
-      },
-    };
-  }
-}
+const WAIT_FOR_SAVE_MS = 1500;
 
 function newToken() {
   const bytes = crypto.getRandomValues(new Uint8Array(16));
@@ -26,55 +11,84 @@ function newToken() {
 }
 
 export class Participant {
-  #store = openStore();
+  kind;
+  #query;
   #key;
   #token;
+  #sending = Promise.resolve();
 
-  constructor(studyKey) {
-    this.#key = `clonk-${studyKey}`;
+  /** Tell the server who has come. Nothing is stored there yet. */
+  async arrive(studyKey) {
     const address = new URL(location);
+    this.#query = Object.fromEntries(address.searchParams);
+    const { kind, token } = await this.#send("POST", "api/arrival", { query: this.#query });
+    this.kind = kind;
+    this.#key = `clonk-${studyKey}-${kind}`;
     if (address.searchParams.has("new")) {
       // On a shared computer, ?new starts the next person. A reload must not do so again.
       address.searchParams.delete("new");
       history.replaceState(null, "", address);
-      this.#store.setItem(this.#key, "");
+      store.remove(this.#key);
     }
-    this.#token = this.#store.getItem(this.#key);
+    this.#token = token ?? store.get(this.#key);
   }
 
-  /** The pseudonym and trials of someone who has been here before, or null. */
-  async place() {
+  /** Where they stand once the queue is empty, or null if they have not enrolled. */
+  async progress() {
     if (!this.#token) return null;
     try {
-      const unsent = this.#store.getItem(this.#outbox);
-      if (unsent) await this.save(JSON.parse(unsent));
-      return await this.#send("GET", "api/participant");
+      await this.#flush();
+      return await this.#send("POST", "api/progress", { query: this.#query });
     } catch (error) {
       if (error instanceof Refused && error.status === 401) return null;
       throw error;
     }
   }
 
-  enrol() {
-    // Another tab may have enrolled since this one loaded.
-    this.#token = this.#store.getItem(this.#key) || newToken();
-    this.#store.setItem(this.#key, this.#token);
-    return this.#send("PUT", "api/participant", { kind: "human" });
+  async enrol() {
+    if (!this.#token) {
+      // Another tab may have enrolled since this one loaded.
+      this.#token = store.get(this.#key) ?? newToken();
+      store.set(this.#key, this.#token);
+    }
+    await this.#send("PUT", "api/participant", { query: this.#query });
   }
 
-  /** Resolves once the server has committed the answer. Until then it survives a reload. */
-  async save(answer) {
-    this.#store.setItem(this.#outbox, JSON.stringify(answer));
-    await this.#send("POST", "api/answers", answer);
-    this.#store.setItem(this.#outbox, "");
+  /** Queue a save, and wait for its commit unless the connection is poor. It survives a reload. */
+  save(path, body) {
+    // One entry for each save, so that tabs never overwrite each other's.
+    const entry = `${this.#queue}${Date.now()}-${newToken().slice(0, 6)}`;
+    store.set(entry, JSON.stringify({ path, body }));
+    const impatient = new Promise((wake) => setTimeout(wake, WAIT_FOR_SAVE_MS));
+    return Promise.race([this.#flush(), impatient]);
   }
 
-  get #outbox() {
-    return `clonk-unsent-${this.#token}`;
+  get headers() {
+    return { Authorization: `Bearer ${this.#token}` };
+  }
+
+  get #queue() {
+    return `clonk-unsent-${this.#token}-`;
+  }
+
+  #flush() {
+    const sendAll = async () => {
+      for (const entry of store.keys().filter((key) => key.startsWith(this.#queue)).sort()) {
+        const queued = JSON.parse(store.get(entry));
+        try {
+          if (queued) await this.#send("POST", queued.path, queued.body);
+        } catch (error) {
+          // The server will never take this one. It asks again for whatever it lacks.
+          if (error.status !== 400) throw error;
+        }
+        store.remove(entry);
+      }
+    };
+    return (this.#sending = this.#sending.then(sendAll, sendAll));
   }
 
   #send(method, path, body) {
-    const headers = { Authorization: `Bearer ${this.#token}`, "Content-Type": "application/json" };
-    return request(path, { method, headers, body: body && JSON.stringify(body) });
+    const headers = { ...this.headers, "Content-Type": "application/json" };
+    return request(path, { method, headers, body: JSON.stringify(body) });
   }
 }

@@ -1,8 +1,8 @@
 // A jsPsych plugin: play a clip, replay it at will, and answer once it has been heard.
 
 import { now, stop } from "./audio.js";
-import { build, capitalised } from "./dom.js";
-import { exampleCard } from "./pages.js";
+import { build } from "./dom.js";
+import { choice, exampleCard } from "./pages.js";
 import { Player } from "./player.js";
 
 const { ParameterType } = jsPsychModule;
@@ -18,23 +18,30 @@ export class ListenPlugin {
       block: { type: ParameterType.OBJECT, default: undefined },
       /** The page's heading. */
       title: { type: ParameterType.STRING, default: undefined },
-      /** Takes the data, and resolves once they are stored. */
+      /** Whether "I heard beeps" is on offer. */
+      beeps: { type: ParameterType.BOOL, default: false },
+      /** Takes the data, and resolves once they are safe. */
       save: { type: ParameterType.FUNCTION, default: undefined },
     },
     data: {
       item: { type: ParameterType.STRING },
-      /** The chosen option, by task. */
+      /** The chosen option, by task. Empty for "I heard beeps". */
       responses: { type: ParameterType.OBJECT },
       /** Milliseconds on the audio clock from the start of the first play to the answer. */
       rt_ms: { type: ParameterType.INT },
       /** How often the clip was started. */
       plays: { type: ParameterType.INT },
+      /** How often the participant went to another tab or window. */
+      focus_losses: { type: ParameterType.INT },
     },
   };
 
-  async trial(display, { item, block, title, save }) {
+  async trial(display, { item, block, title, beeps, save }) {
     const player = new Player(item, "the sound");
-    const fieldsets = questions(block.tasks);
+    let [key, focus_losses] = [0, 0];
+    const fieldsets = block.tasks.map(({ name, question, options }) =>
+      choice(name, question, options, () => String(++key)),
+    );
     const anchors = block.examples.slice(0, block.anchors).map((e) => exampleCard(block, e).root);
     const contents = { title, player: player.button, questions: fieldsets, anchors };
     const { root: form, slots } = build("trial", contents);
@@ -42,6 +49,7 @@ export class ListenPlugin {
 
     function update() {
       for (const fieldset of fieldsets) fieldset.disabled = !player.heard;
+      slots.beeps.disabled = !player.heard;
       slots.next.disabled = Object.keys(chosen()).length < block.tasks.length;
       slots.waiting.textContent = player.heard ? "" : "You can answer once the sound has ended.";
     }
@@ -56,40 +64,32 @@ export class ListenPlugin {
       }
     }
 
+    const over = new AbortController();
+    slots.beeps.hidden = !beeps;
     slots.compare.hidden = anchors.length === 0;
     player.addEventListener("heard", update);
     form.addEventListener("change", update);
-    document.addEventListener("keydown", shortcut);
+    document.addEventListener("keydown", shortcut, { signal: over.signal });
+    window.addEventListener("blur", () => focus_losses++, { signal: over.signal });
     update();
     display.replaceChildren(form);
     window.scrollTo(0, 0);
     player.button.focus();
 
-    await new Promise((submitted) => {
+    const responses = await new Promise((answer) => {
+      slots.beeps.addEventListener("click", () => answer({}));
       form.addEventListener("submit", (event) => {
         event.preventDefault();
-        submitted();
+        answer(chosen());
       });
     });
     const rt_ms = Math.round(1000 * (now() - player.firstStartedAt));
-    const data = { item, responses: chosen(), rt_ms, plays: player.plays };
+    const data = { item, responses, rt_ms, plays: player.plays, focus_losses };
     stop();
-    document.removeEventListener("keydown", shortcut);
+    over.abort();
     form.inert = true;
     slots.waiting.textContent = "Saving…";
     await save(data);
     return data;
   }
-}
-
-function questions(tasks) {
-  let key = 0;
-  return tasks.map(({ name, question, options }) => {
-    const choices = options.map((value) => {
-      const { root } = build("option", { label: capitalised(value), key: String(++key) });
-      Object.assign(root.querySelector("input"), { name, value });
-      return root;
-    });
-    return build("question", { question, options: choices }).root;
-  });
 }

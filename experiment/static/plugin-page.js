@@ -11,14 +11,18 @@ export class PagePlugin {
     parameters: {
       /** Returns the page's `root`, its `slots` and any `players` that must be heard. */
       page: { type: ParameterType.FUNCTION, default: undefined },
+      /** Returns a promise that ends the page, for a page without buttons. */
+      until: { type: ParameterType.FUNCTION, default: null },
     },
     data: {
       /** The value of the button that was pressed. */
       response: { type: ParameterType.STRING },
+      /** What was entered in the page's form, by name. */
+      replies: { type: ParameterType.OBJECT },
     },
   };
 
-  trial(display, { page }) {
+  trial(display, { page, until }) {
     const { root, slots, players = [] } = page();
     const buttons = root.querySelectorAll("button[value]");
     display.replaceChildren(root);
@@ -27,17 +31,19 @@ export class PagePlugin {
 
     function update() {
       const waiting = players.some((player) => !player.heard);
-      for (const button of buttons) button.disabled = waiting;
+      for (const button of buttons) button.disabled = waiting && !("always" in button.dataset);
       if (slots.waiting) slots.waiting.hidden = !waiting;
     }
     for (const player of players) player.addEventListener("heard", update);
     update();
 
+    if (until) return until().then(() => ({}));
     return new Promise((finish) => {
       for (const button of buttons) {
         button.addEventListener("click", () => {
           stop();
-          finish({ response: button.value });
+          const replies = slots.form ? Object.fromEntries(new FormData(slots.form)) : {};
+          finish({ response: button.value, replies });
         });
       }
     });

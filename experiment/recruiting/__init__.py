@@ -1,0 +1,1 @@
+"""Recruiters: where participants come from, and how they are paid."""

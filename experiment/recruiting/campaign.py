@@ -1,0 +1,149 @@
+"""Launching, extending and stopping the recruitment of a study."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from decimal import Decimal
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from ...stimuli.errors import InputError, unknown
+from ..database import Database, open_database
+from ..design import prepare
+from ..exclusion import exclusion
+from ..facts import read_facts, write_fact
+from ..participants import quota_of
+from ..schema import participants
+from ..study import Study, load_study
+from .link import Link
+from .mturk import MTurk
+from .prolific import Prolific
+from .service import Recruiter
+
+RECRUITERS: dict[str, type[Recruiter]] = {"link": Link, "mturk": MTurk, "prolific": Prolific}
+
+Confirm = Callable[[str], bool]
+"""Shown what is about to be spent or published. Nothing is, unless it returns true."""
+
+
+def recruiter_for(study: Study, database: Database, live: bool | None = None) -> Recruiter:
+    """By default it is live if the study has ever been launched live."""
+    service = study.settings.recruit.service
+    if service not in RECRUITERS:
+        raise unknown("recruit.service", service, RECRUITERS)
+    with database.reading() as connection:
+        launched = read_facts(connection).get("live")
+    if launched not in (None, service):
+        raise InputError(f"the study was launched on {launched}; set recruit.service back to that")
+    return RECRUITERS[service](study, database, launched is not None if live is None else live)
+
+
+@contextmanager
+def recruiting(study: Path | str, live: bool | None = None) -> Iterator[Recruiter]:
+    loaded = load_study(study)
+    with (
+        open_database(loaded) as database,
+        closing(recruiter_for(loaded, database, live)) as recruiter,
+    ):
+        yield recruiter
+
+
+def launch(study: Path | str, confirm: Confirm, live: bool = False) -> str:
+    """Publish the study's places, or whichever of them a former attempt did not."""
+    with recruiting(study, live) as recruiter:
+        total = recruiter.study.settings.assignment.participants
+        if total is None:
+            raise InputError("set assignment.participants to the number of people you want")
+        return _publish(recruiter, total, confirm)
+
+
+def extend(study: Path | str, confirm: Confirm, quota: int | None = None) -> str:
+    """Publish enough places to end with `quota` usable people, by default the present quota."""
+    with recruiting(study) as recruiter:
+        offer, (counts, present) = recruiter.offer(), _tally(recruiter)
+        if not offer.published and not isinstance(recruiter, Link):
+            raise InputError("nothing is published yet; run `clonk recruit launch` first")
+        wanted = quota or present or 0
+        if wanted < (present or 0):
+            raise InputError(
+                f"the quota is already {present}; to end early, use `clonk recruit stop`"
+            )
+        if isinstance(recruiter, Link):
+            return _publish(recruiter, wanted, confirm)
+        return _publish(
+            recruiter, offer.published + wanted - counts["usable"] - offer.open, confirm, wanted
+        )
+
+
+def stop(study: Path | str) -> str:
+    with recruiting(study) as recruiter:
+        recruiter.stop()
+        return f"Stopped on {recruiter.where()}. Those under way can finish."
+
+
+def status(study: Path | str) -> dict[str, int | str | None]:
+    with recruiting(study) as recruiter:
+        offer, (counts, quota) = recruiter.offer(), _tally(recruiter)
+        handed_in = Counter(submission.status for submission in recruiter.submissions())
+        remote = {
+            "places published": offer.published,
+            "places open": offer.open,
+            "awaiting approval": handed_in["submitted"],
+            "approved": handed_in["approved"],
+        }
+        names = ("usable", "excluded", "active", "dropped", "screened_out", "withdrawn")
+        return {
+            "recruiter": recruiter.where(),
+            "database": recruiter.database.name,
+            "quota": quota,
+            **({} if isinstance(recruiter, Link) else remote),
+            **{name.replace("_", " "): counts[name] for name in names},
+        }
+
+
+def totals(recruiter: Recruiter, to_participants: Decimal, fees: Decimal) -> str:
+    """The lines that end every confirmation."""
+    return (
+        f"Recruiter: {recruiter.where()}\nDatabase: {recruiter.database.name}\n"
+        f"Total: {to_participants + fees:.2f} {recruiter.settings.currency} "
+        f"({to_participants:.2f} to participants, {fees:.2f} in fees)"
+    )
+
+
+def _publish(recruiter: Recruiter, total: int, confirm: Confirm, quota: int | None = None) -> str:
+    study, database = recruiter.study, recruiter.database
+    design = prepare(study, database)  # nobody is sent to a study that cannot be served
+    more = total - recruiter.offer().published
+    if more <= 0:
+        if recruiter.live:  # as when a draft was published on the service's own site
+            write_fact(database, "live", study.settings.recruit.service)
+        return f"No more places are needed on {recruiter.where()}."
+    cost, settings = recruiter.cost(more), recruiter.settings
+    most_right = sum(len(clip.truths) for clip in design.select("test"))
+    bonuses = [settings.bonus + settings.bonus_per_correct * most_right] * more
+    later = (
+        f"\nBonuses can later add up to {sum(bonuses) + recruiter.fees(bonuses):.2f} with fees."
+        if bonuses[0]
+        else ""
+    )
+    asked = f"Publish {more} places for “{study.settings.title}”."
+    if not confirm(f"{asked}\n{totals(recruiter, cost.to_participants, cost.fees)}{later}"):
+        raise InputError("not confirmed, so nothing was published")
+    if recruiter.live:
+        # Before the service is told, so that `stop` and `pay` look there even after a crash.
+        write_fact(database, "live", settings.service)
+        if quota is not None:
+            write_fact(database, "quota", str(quota))
+    return recruiter.publish(total)
+
+
+def _tally(recruiter: Recruiter) -> tuple[Counter[str], int | None]:
+    """People by status, with the finished split into usable and excluded; and the quota."""
+    settings, counts = recruiter.study.settings, Counter[str]()
+    with recruiter.database.reading() as connection:
+        quota = quota_of(settings, read_facts(connection))
+        for row in connection.execute(sa.select(participants).filter_by(kind="human")):
+            outcome = "excluded" if exclusion(row, settings.exclude) else "usable"
+            counts[outcome if row.status == "finished" else row.status] += 1
+    return counts, quota

@@ -1,0 +1,141 @@
+"""The contents of `study.toml`."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from ..stimuli.errors import InputError, unknown
+from .blocks import BLOCKS
+from .scene import MaterialSettings, SceneSettings
+from .sections import Section, match_keys
+
+
+def plain_name(name: str) -> str:
+    """Names become cells and headers of exported tables, so none may start a formula."""
+    if not re.fullmatch(r"[^\W_][\w .,'/()+-]{0,59}", name):
+        raise InputError(f"write the name {name!r} with letters, digits and spaces")
+    return name
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    if len(set(names)) < len(names):
+        raise InputError("each must be listed once")
+    return names
+
+
+Lower = BeforeValidator(lambda given: given.lower() if isinstance(given, str) else given)
+Options = Annotated[
+    tuple[Annotated[str, AfterValidator(plain_name)], ...], AfterValidator(_distinct)
+]
+Money = Annotated[Decimal, Field(ge=0, le=500, decimal_places=2)]
+Latent = Literal["shape", "specific_modulus", "restitution", "alpha", "beta", "height"]
+
+
+class BlockSettings(Section):
+    clips: int = Field(default=52, ge=2, le=2000)
+    examples: int = Field(default=4, ge=2, le=20)
+    per_participant: int | None = Field(default=None, ge=1)
+    instructions: str = ""  # Markdown
+    # A task of the experimenter's own:
+    question: str = ""
+    latent: Annotated[Latent, Lower] | None = None
+    options: Options = Field(default=(), max_length=14)
+    boundaries: tuple[float, ...] = ()
+    recordings: str = ""
+
+    @model_validator(mode="after")
+    def _enough_clips(self) -> "BlockSettings":
+        if (self.per_participant or 0) > self.clips:
+            raise InputError(f"per_participant cannot be more than the {self.clips} clips")
+        return self
+
+
+class AssignmentSettings(Section):
+    participants: int | None = Field(default=None, ge=1, le=100_000)
+    blocks: Annotated[Literal["within", "between"], Lower] = "within"
+    idle_minutes: float = Field(default=15, gt=0, le=10_000)
+
+
+class QualitySettings(Section):
+    headphones: Annotated[
+        tuple[Annotated[Literal["huggins", "antiphase"], Lower], ...], AfterValidator(_distinct)
+    ] = ()
+    catch_trials: int = Field(default=0, ge=0, le=20)  # in each block
+
+
+class ExclusionSettings(Section):
+    max_missed_catches: int | None = Field(default=None, ge=0)
+    max_focus_losses: int | None = Field(default=None, ge=0)
+    min_median_rt_ms: int | None = Field(default=None, ge=0)
+    observers: tuple[Annotated[str, Lower, Field(pattern=r"^p\d{4,}$")], ...] = ()
+
+
+class QuestionSettings(Section):
+    question: str = Field(min_length=1)
+    options: Options = ()  # none for free text
+
+
+class RecruitSettings(Section):
+    service: Annotated[str, Lower] = "link"
+    url: str = ""  # where participants reach the study
+    description: str = "Listen to short sounds and answer questions about them. Needs headphones."
+    minutes: int | None = Field(default=None, ge=1, le=300)
+    currency: Literal["USD", "GBP"] = "USD"
+    reward: Money = Decimal(0)
+    bonus: Money = Decimal(0)
+    bonus_per_correct: Annotated[Decimal, Field(ge=0, le=5)] = Decimal(0)
+    min_approval_percent: int = Field(default=95, ge=0, le=100)
+    min_approved: int = Field(default=0, ge=0)
+    countries: tuple[Annotated[str, Field(pattern="^[A-Z]{2}$")], ...] = ()
+    endpoint: str = ""  # of the service's API
+    submit_to: str = ""  # a host besides MTurk's own that may take submissions
+
+
+class ReportSettings(Section):
+    models: tuple[str, ...] = ("unsupervised",)
+    sweeps: int = Field(default=30, ge=1, le=10_000)
+
+
+class Settings(Section):
+    format: Literal[1] = 1
+    title: str = Field(min_length=1, max_length=120)
+    seed: int = Field(ge=0)
+    consent: str = Field(min_length=1)  # Markdown
+    database: str = ""
+    blocks: dict[str, BlockSettings] = Field(min_length=1, max_length=30)
+    scene: SceneSettings = Field(default_factory=SceneSettings)
+    materials: dict[str, MaterialSettings] = Field(default_factory=dict)
+    assignment: AssignmentSettings = Field(default_factory=AssignmentSettings)
+    quality: QualitySettings = Field(default_factory=QualitySettings)
+    exclude: ExclusionSettings = Field(default_factory=ExclusionSettings)
+    questionnaire: dict[str, QuestionSettings] = Field(default_factory=dict, max_length=20)
+    recruit: RecruitSettings = Field(default_factory=RecruitSettings)
+    report: ReportSettings = Field(default_factory=ReportSettings)
+
+    @field_validator("blocks", "materials", "questionnaire", mode="before")
+    @classmethod
+    def _plain_names(cls, given: Any) -> Any:
+        for name in given if isinstance(given, dict) else ():
+            plain_name(name)
+        return match_keys(given, "name", None)
+
+    @field_validator("blocks")
+    @classmethod
+    def _known_or_defined(cls, blocks: dict[str, BlockSettings]) -> dict[str, BlockSettings]:
+        for name, block in blocks.items():
+            own = (
+                block.question
+                or block.latent
+                or block.recordings
+                or block.options
+                or block.boundaries
+            )
+            if not own and name not in BLOCKS:
+                raise InputError(f"{unknown('block', name, BLOCKS)}, or give it a question")
+            if own and (name in BLOCKS or name.startswith("shape-")):
+                raise InputError(f"{name} is built in; give your own task another name")
+            if own and not (block.question and bool(block.latent) != bool(block.recordings)):
+                raise InputError(f"{name} needs a question, and either a latent or recordings")
+        return blocks
