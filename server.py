@@ -17,7 +17,7 @@ from waitress.server import create_server
 from clonk.experiment.dashboard import dashboard_views
 from clonk.experiment.database import open_database
 from clonk.experiment.design import Design, prepare
-from clonk.experiment.facts import Signer
+from clonk.experiment.facts import Signer, write_fact
 from clonk.experiment.participants import Door
 from clonk.experiment.recruiting.campaign import recruiter_for
 from clonk.experiment.study import load_study
@@ -48,6 +48,7 @@ def create_app(study: Path | str, report: Path | None = None, progress: Progress
     try:
         design = prepare(loaded, database, progress)
         recruiter = recruiter_for(loaded, database)
+        write_fact(database, "served design", str(design.id))
     except BaseException:
         database.close()
         raise

@@ -76,11 +76,15 @@ def pay(study: Path, codes: Any, yes: bool, **settled: tuple[str, ...]) -> None:
 
     text, confirm = codes.read() if codes else "", options.confirmation(yes)
     done = payroll.pay(study, confirm, text, progress=ShowProgress(), **settled)
-    for payment in done.paid:
-        entry = payment.submission.entry
-        click.echo(f"{payment.observer} ({entry.assignment}): {payment.kind} {payment.amount:.2f}")
-    click.echo(f"Recorded {len(done.paid)} payments in {done.database}")
+    # With a link the list is what the experimenter pays from, so it is whole on every run.
+    for when, payments in (("recorded earlier", done.earlier if text else []), ("new", done.paid)):
+        for payment in payments:
+            who = f"{payment.observer} ({payment.submission.entry.assignment})"
+            click.echo(f"{who}: {payment.kind} {payment.amount:.2f}, {when}")
+    click.echo(f"New payments recorded in {done.database}: {len(done.paid)}")
     for entry in done.unmatched:
         click.echo(f"Not paid, since nobody finished under it: {entry.assignment}. Decide by hand.")
-    if done.unconfirmed:
-        click.echo(f"Finished, but not handed in to the recruiter: {', '.join(done.unconfirmed)}")
+    for observer, entry in done.unconfirmed.items():
+        click.echo(f"Finished, but not handed in: {observer} ({entry.assignment})")
+    if done.unconfirmed and not text:
+        click.echo("Pay again later. Any that timed out or were returned must be settled by hand.")

@@ -23,6 +23,7 @@ from .clips import (
     stored_form,
 )
 from .database import Database
+from .facts import read_facts
 from .study import STUDY_FILE, Study
 
 
@@ -70,16 +71,25 @@ def prepare(study: Study, database: Database, progress: Progress = silent) -> De
         return _find(study, settings, connection) or _record(study, settings, clips, connection)
 
 
+def frozen_designs(connection: sa.Connection) -> set[int]:
+    """Those that a person has taken part in, or that have been launched live."""
+    people = schema.participants.c
+    taken = sa.select(people.design_id).where(people.kind == "human", people.status != "withdrawn")
+    launched = read_facts(connection).get("launched design")
+    return {*connection.scalars(taken.distinct()), *([int(launched)] if launched else [])}
+
+
 def _refuse_change(study: Study, settings: str, connection: sa.Connection) -> None:
-    taken = sa.select(schema.participants.c.design_id).where(schema.participants.c.kind == "human")
-    query = sa.select(schema.designs.c.settings).where(schema.designs.c.id.in_(taken))
+    query = sa.select(schema.designs.c.settings).where(
+        schema.designs.c.id.in_(frozen_designs(connection))
+    )
     in_use = connection.scalars(query).all()
     if in_use and settings not in in_use:
         old, new = json.loads(in_use[0]), json.loads(settings)
         name = next(name for name in old | new if old.get(name) != new.get(name))
         was, now = (version.get(name, "its default") for version in (old, new))
         raise InputError(
-            f"people have taken part with {name} = {was}, and {study.folder / STUDY_FILE} "
+            f"the study has begun with {name} = {was}, and {study.folder / STUDY_FILE} "
             f"now has {now}; change it back, or copy the file into a new folder"
         )
 

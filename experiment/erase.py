@@ -2,18 +2,19 @@
 
 import secrets
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
 from ..stimuli.errors import InputError
 from .database import open_database
-from .exclusion import pseudonym
+from .exclusion import exclusion, pseudonym
 from .schema import answers, participants, payments, records
+from .settings import Settings
 from .study import load_study
 
 _PERSONAL = (
     "worker",
-    "assignment",
     "browser",
     "ended_at",
     "missed_catches",
@@ -45,25 +46,28 @@ def erase(study: Path | str, who: str, unpaid: bool = False) -> str:
                     f"{len(found)} participants go by {who!r}; give a pseudonym from the export"
                 )
             [person], mine = found, {"participant_id": found[0].id}
-            owed = (
-                person.kind == "human"
-                and person.status == "finished"
-                and loaded.settings.recruit.reward
-            )
-            if (
-                owed
-                and not unpaid
-                and not connection.execute(sa.select(payments).filter_by(**mine)).first()
-            ):
+            paid = connection.scalars(sa.select(payments.c.kind).filter_by(**mine, state="paid"))
+            if not unpaid and _earned(person, loaded.settings) - set(paid):
                 raise InputError(
-                    f"{who} has not been paid, and then could not be; pay first, or add --unpaid"
+                    f"{who} has not been paid in full, and then could not be; "
+                    "pay first, or add --unpaid"
                 )
             for table in (answers, records):
                 connection.execute(sa.delete(table).filter_by(**mine))
             blank = dict.fromkeys(_PERSONAL) | {
                 "status": "withdrawn",
+                # A link's code is our own random number, and keeps `pay` from asking about it.
+                "assignment": None if person.worker else person.assignment,
                 "token_sha256": secrets.token_hex(32),
             }
             connection.execute(sa.update(participants).filter_by(id=person.id).values(blank))
         database.purge()
     return pseudonym(person.kind, person.id)
+
+
+def _earned(person: Any, settings: Settings) -> set[str]:
+    if (person.kind, person.status) != ("human", "finished"):
+        return set()
+    pay = settings.recruit
+    bonus = (pay.bonus or pay.bonus_per_correct) and not exclusion(person, settings.exclude)
+    return {kind for kind, earned in (("reward", pay.reward), ("bonus", bonus)) if earned}

@@ -16,7 +16,8 @@ from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
 from .database import Database, open_database
 from .exclusion import exclusion, pseudonym
-from .schema import answers, participants, records
+from .places import update_statuses
+from .schema import answers, participants, payments, records
 from .settings import Settings
 from .stages import QUESTIONNAIRE
 from .study import load_study
@@ -31,6 +32,7 @@ _FROM_PARTICIPANTS = (
     "median_rt_ms",
     "browser",
 )
+_PAYMENTS = ("reward", "bonus")
 _FORMULA = ("=", "+", "-", "@")
 
 
@@ -42,6 +44,9 @@ class Tables:
     settings: Settings
     preview: bool = False  # previews alone, and otherwise everyone but them
     worker_ids: bool = False
+
+    def __post_init__(self) -> None:
+        update_statuses(self.database, self.settings)
 
     def trials(self) -> Iterator[tuple]:
         yield (*COLUMNS, *self._ids())
@@ -69,12 +74,15 @@ class Tables:
             "excluded",
             *_FROM_PARTICIPANTS,
             *times,
+            *(f"{kind}_paid" for kind in _PAYMENTS),
             *(f"reply_{name}" for name in asked),
             *self._ids(),
         )
         with self.database.snapshot() as connection:
             query = sa.select(records).filter_by(step=QUESTIONNAIRE)
             replies = {row.participant_id: row.data for row in connection.execute(query)}
+            ledger = connection.execute(sa.select(payments).filter_by(state="paid"))
+            paid = {(row.participant_id, row.kind): f"{row.cents / 100:.2f}" for row in ledger}
             for person in self._people(connection):
                 yield (
                     pseudonym(person.kind, person.id),
@@ -82,13 +90,19 @@ class Tables:
                     exclusion(person, self.settings.exclude),
                     *(_as_text(getattr(person, name)) for name in _FROM_PARTICIPANTS),
                     *(_stamp(getattr(person, name)) for name in times),
+                    *(paid.get((person.id, kind)) for kind in _PAYMENTS),
                     *(_as_text(replies.get(person.id, {}).get(name)) for name in asked),
                     *self._ids(person),
                 )
 
     def _people(self, connection: sa.Connection) -> list[Any]:
-        query = sa.select(participants).where((participants.c.kind == "preview") == self.preview)
-        return list(connection.execute(query.order_by(participants.c.id)))
+        everyone = connection.execute(sa.select(participants).order_by(participants.c.id)).all()
+        known = {pseudonym(row.kind, row.id) for row in everyone}
+        if strangers := [name for name in self.settings.exclude.observers if name not in known]:
+            raise InputError(
+                f"exclude.observers lists {strangers[0]}, who has not taken part; correct it"
+            )
+        return [row for row in everyone if (row.kind == "preview") == self.preview]
 
     def _ids(self, person: Any = None) -> tuple:
         names = ("worker", "assignment") if self.worker_ids else ()

@@ -10,16 +10,18 @@ from .design import Design
 from .exclusion import exclusion, pseudonym
 from .facts import read_facts
 from .participants import quota_of
-from .places import clips_of_place, trial_order
+from .places import clips_of_place, trial_order, update_statuses
 from .schema import answers, participants, payments, records
 from .settings import Settings
 from .stages import standing
 
+_STATES = {"owed": "owed", "sending": "in doubt", "paid": "paid"}
 _RIGHT = sa.func.sum(sa.case((answers.c.response == answers.c.truth, 1), else_=0))
 
 
 def overview(database: Database, settings: Settings, design: Design, kind: str) -> dict[str, Any]:
     """Of one kind of participant. Balance and accuracy leave out the excluded."""
+    update_statuses(database, settings)
     mine = participants.c.design_id == design.id, participants.c.kind == kind
     with database.snapshot() as connection:
         everyone = connection.execute(
@@ -45,7 +47,7 @@ def overview(database: Database, settings: Settings, design: Design, kind: str) 
         ledger = defaultdict(list)
         for row in connection.execute(sa.select(payments).order_by(payments.c.kind.desc())):
             ledger[row.participant_id].append(
-                f"{row.kind} {row.cents / 100:.2f}{' in doubt' * (row.state != 'paid')}"
+                f"{row.kind} {row.cents / 100:.2f} {_STATES[row.state]}"
             )
         steps = {row.id: _step(connection, settings, design, row) for row in everyone}
         quota = quota_of(settings, read_facts(connection)) if kind == "human" else None

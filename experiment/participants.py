@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from ..stimuli.errors import InputError
 from .database import Database, now
-from .design import Design
+from .design import Design, frozen_designs
 from .facts import Signer, read_facts
 from .places import claim_place, drop_out, trial_order
 from .recruiting.service import Entry, Recruiter
@@ -112,6 +112,8 @@ class Door:
         if kind == "human":
             if facts.get("closed") and not entry.worker:
                 raise TurnedAway("This study has closed. Thank you for your interest.")
+            if frozen_designs(connection) - {self.design.id}:  # this server has not been restarted
+                raise TurnedAway("This study is being updated. Please try again in a few minutes.")
             quota = quota_of(self.settings, facts)
         place = claim_place(connection, self.settings, self.design, kind, quota, bool(entry.worker))
         active = sa.select(sa.func.count()).select_from(

@@ -11,7 +11,7 @@ from itertools import count
 
 import sqlalchemy as sa
 
-from .database import now
+from .database import Database, now
 from .design import Design
 from .exclusion import exclusion
 from .schema import answers, participants, records
@@ -63,9 +63,7 @@ def claim_place(
     Someone `sent` by a recruiter has been promised a place, and always gets one.
     """
     pool = sa.and_(participants.c.design_id == design.id, participants.c.kind == kind)
-    last_heard = _last_heard(connection, pool)
-    patience = timedelta(minutes=settings.assignment.idle_minutes)
-    drop_out(connection, [number for number, when in last_heard.items() if now() - when > patience])
+    last_heard = roll_call(connection, settings)
 
     wanted = ("id", "kind", "status", "place", "missed_catches", "focus_losses", "median_rt_ms")
     query = sa.select(*participants.c[wanted]).where(
@@ -90,18 +88,43 @@ def claim_place(
 
 def drop_out(connection: sa.Connection, numbers: list[int]) -> None:
     """Free these participants' places. They can still come back and finish."""
-    if numbers:
-        still_active = participants.c.id.in_(numbers), participants.c.status == "active"
-        connection.execute(sa.update(participants).where(*still_active).values(status="dropped"))
+    _move(connection, numbers, "active", status="dropped", ended_at=now())
 
 
-def _last_heard(connection: sa.Connection, pool: sa.ColumnElement[bool]) -> dict[int, datetime]:
+def roll_call(connection: sa.Connection, settings: Settings) -> dict[int, datetime]:
+    """Mark the idle as dropped out, and those who have come back as active. Call it while writing.
+
+    Returns when each was last heard from.
+    """
     latest = [
         sa.select(sa.func.max(column))
         .where(column.table.c.participant_id == participants.c.id)
         .scalar_subquery()
         for column in (answers.c.answered_at, records.c.recorded_at)
     ]
-    query = sa.select(participants.c.id, participants.c.consented_at, *latest)
-    rows = connection.execute(query.where(pool, participants.c.status == "active"))
-    return {number: max(filter(None, times)) for number, *times in rows}
+    query = sa.select(*participants.c["id", "ended_at", "consented_at"], *latest)
+    patience = timedelta(minutes=settings.assignment.idle_minutes)
+    last_heard, idle, back = {}, [], []
+    for number, dropped_at, *times in connection.execute(
+        query.where(participants.c.status.in_(["active", "dropped"]))
+    ):
+        heard = last_heard[number] = max(filter(None, times))
+        if now() - heard > patience:
+            idle += [] if dropped_at else [number]
+        elif dropped_at and heard > dropped_at:
+            back.append(number)
+    drop_out(connection, idle)
+    _move(connection, back, "dropped", status="active", ended_at=None)
+    return last_heard
+
+
+def update_statuses(database: Database, settings: Settings) -> None:
+    """A roll call before counting, since nobody tells us that they have left."""
+    with database.writing() as connection:
+        roll_call(connection, settings)
+
+
+def _move(connection: sa.Connection, numbers: list[int], old: str, **new: object) -> None:
+    if numbers:
+        chosen = participants.c.id.in_(numbers), participants.c.status == old
+        connection.execute(sa.update(participants).where(*chosen).values(new))

@@ -80,7 +80,7 @@ payments = sa.Table(
     sa.Column("participant_id", sa.ForeignKey("participants.id"), primary_key=True),
     sa.Column("kind", sa.Text, primary_key=True),  # reward or bonus
     sa.Column("cents", sa.Integer, nullable=False),
-    sa.Column("state", sa.Text, nullable=False),  # sending or paid
+    sa.Column("state", sa.Text, nullable=False),  # owed, sending or paid
 )
 
 facts = sa.Table(

@@ -8,7 +8,7 @@ from ..stimuli.errors import InputError, unknown
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -46,4 +46,5 @@ def describe(error: ValidationError) -> str:
     expected["dict_type"] = expected["model_type"]
     if first["type"] in expected:
         return f"{where} should be {expected[first['type']]}"
-    return f"{where} {first['msg'].removeprefix('Input ')}; it is {first['input']!r:.60}"
+    wanted = first["msg"][max(first["msg"].find("should"), 0) :]
+    return f"{where} {wanted}; it is {first['input']!r:.60}"

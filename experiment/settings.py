@@ -1,6 +1,5 @@
 """The contents of `study.toml`."""
 
-import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
@@ -14,8 +13,10 @@ from .sections import Section, match_keys
 
 def plain_name(name: str) -> str:
     """Names become cells and headers of exported tables, so none may start a formula."""
-    if not re.fullmatch(r"[^\W_][\w .,'/()+-]{0,59}", name):
-        raise InputError(f"write the name {name!r} with letters, digits and spaces")
+    if not (0 < len(name) <= 80 and name.isprintable()) or name[0] in "=+-@ ":
+        raise InputError(
+            f"the name {name!r} must have 1 to 80 characters, and not start with = + - or @"
+        )
     return name
 
 
@@ -69,12 +70,14 @@ class ExclusionSettings(Section):
     max_missed_catches: int | None = Field(default=None, ge=0)
     max_focus_losses: int | None = Field(default=None, ge=0)
     min_median_rt_ms: int | None = Field(default=None, ge=0)
-    observers: tuple[Annotated[str, Lower, Field(pattern=r"^p\d{4,}$")], ...] = ()
+    observers: tuple[Annotated[str, Lower], ...] = ()
 
 
 class QuestionSettings(Section):
     question: str = Field(min_length=1)
-    options: Options = ()  # none for free text
+    options: Annotated[
+        tuple[Annotated[str, Field(min_length=1)], ...], AfterValidator(_distinct)
+    ] = ()  # none for free text
 
 
 class RecruitSettings(Section):

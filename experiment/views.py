@@ -116,6 +116,8 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
     def save() -> dict[str, Any]:
         participant, trial = holder(_token()), Trial.model_validate_json(request.data)
         recorder.save_trial(participant, trial)
+        if participant.order[trial.item] == len(participant.order):
+            standing(participant)  # they have finished even if the page is closed now
         return {"saved": trial.item}
 
     @views.get("/api/checks/<step>.wav")
@@ -133,6 +135,7 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
         participant, choice = holder(_token()), _Choice.model_validate_json(request.data)
         if layout(participant, step) or (step == SKIP_CHECKS and participant.kind != "human"):
             recorder.save_record(participant, step, choice.model_dump())
+            standing(participant)
         elif step not in standing(participant).done:
             raise InputError("that is not a step of your headphone check")
         return {"saved": step}
@@ -145,6 +148,7 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
             if asked is None or (asked.options and reply not in asked.options):
                 raise InputError("that is not a question or an option of the questionnaire")
         recorder.save_record(participant, QUESTIONNAIRE, replies)
+        standing(participant)
         return {"saved": QUESTIONNAIRE}
 
     views.register_error_handler(HTTPException, lambda e: (jsonify(error=e.description), e.code))

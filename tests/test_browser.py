@@ -234,6 +234,18 @@ def test_answers_queue_through_going_offline_a_reload_and_a_second_tab(
     ]
 
 
+def test_a_trial_waits_for_its_own_clip_alone_and_loads_it_again_if_that_fails(
+    page, client, running
+):
+    page.add_init_script("window.hurry = true")
+    page.route("**/clips/*", lambda route: route.abort())
+    visitor = resume_near_the_end(page, client, running, 3)
+    expect(page.get_by_role("alert")).to_contain_text("trying again")
+    page.route(f"**/clips/{visitor.items[-3]}.wav", lambda route: route.continue_())
+    answer_in_a_hurry(page, "1")
+    expect(page.locator(".listen .play")).to_have_text("Loading…")
+
+
 def test_an_answer_waits_for_a_restarted_server(study, page):
     page.add_init_script("window.hurry = true")
     with serving(study) as running, connected(study, running.url) as client:

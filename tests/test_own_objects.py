@@ -194,7 +194,7 @@ def test_a_study_of_own_objects_runs_to_its_report_and_can_be_moved(own_study, t
         ('"Cube"', '"cub"', "did you mean 'cube'"),
         ('"Glass", "resin"', '"glas", "resin"', "did you mean 'glass'"),
         ('"Glass", "resin"', '"glass"', "at least two"),
-        ("[materials.resin]", '[materials."=1+1"]', "letters, digits and spaces"),
+        ("[materials.resin]", '[materials."=1+1"]', "not start with"),
         ("3e9", "3", r"\[materials.resin\], specific_modulus must be between"),
         ("density = 1200", "density = 1200\npoisson_ratio = 0.5", "poisson_ratio must be between"),
         ("[0.15, 0.35]", "[0.05, 0.35]", "clears the floor"),

@@ -11,6 +11,7 @@ from conftest import Visitor, connected, edit, listen_to_check, prepared, sql
 
 from clonk.analysis.report import write_report
 from clonk.experiment.database import open_database
+from clonk.experiment.erase import erase
 from clonk.experiment.headphones import check_sound
 from clonk.experiment.simulate import simulate
 from clonk.experiment.study import load_study
@@ -178,6 +179,8 @@ def test_a_person_freezes_the_design_but_not_its_wording_or_quota(study, client,
     edit(study, old, new)
     with pytest.raises(InputError, match=field):
         prepared(study)
+    erase(study, "p0001")  # it was the experimenter, trying it out
+    assert prepared(study).id != client.design.id
 
 
 def test_own_tasks_run_from_the_study_file_to_the_report(own):
@@ -211,7 +214,7 @@ def test_own_tasks_run_from_the_study_file_to_the_report(own):
     ("old", "new", "message"),
     [
         ("[0.65, 0.85]", "[0.85, 0.65]", "2 rising values between 0.6 and 0.9"),
-        ('"wild"', '"=wild"', "letters, digits and spaces"),
+        ('"wild"', '"=wild"', "not start with"),
         ('"wild"', '"dull"', "listed once"),
         ('latent = "restitution"', "", "either a latent or recordings"),
         ('"cube", "sphere"]\nclips = 2', '"cube", "ball"]\nclips = 2', "unknown shape 'ball'"),

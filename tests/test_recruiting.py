@@ -242,6 +242,34 @@ def test_a_bonus_that_the_service_cannot_confirm_stops_and_asks(study, worked):
     assert [worker for worker, _ in worked.bonuses] == ["A1", "A2", "A3"]
 
 
+@only["prolific"]
+def test_a_bonus_of_another_amount_is_asked_about(study, worked):
+    worked.bonuses.append(("A2", Decimal("0.10")))
+    with pytest.raises(InputError, match="--was-not-paid p0002"):
+        pay(study, yes)
+    pay(study, yes, was_not_paid=["p0002"])
+    assert worked.bonuses[1:] == [(worker, BONUS) for worker in ("A1", "A2", "A3")]
+
+
+def test_a_live_launch_needs_a_current_server_and_freezes_the_design(study, service):
+    with connected(study) as stale:
+        edit(study, "seed = 2017", "seed = 5")
+        with pytest.raises(InputError, match="restart the server"):
+            campaign.launch(study, yes, live=True)
+        with connected(study):
+            campaign.launch(study, yes, live=True)
+        assert "being updated" in Visitor(stale, service.query("A1", "X1")).first["error"]
+    edit(study, "seed = 5", "seed = 6")
+    with pytest.raises(InputError, match="has begun with seed = 5"):
+        campaign.extend(study, yes, 30)
+
+
+def test_a_links_quota_follows_the_study_file_after_its_launch(study):
+    campaign.launch(study, yes)
+    edit(study, "participants = 50", "participants = 2")
+    assert campaign.status(study)["quota"] == 2
+
+
 def test_only_those_whom_both_sides_know_are_paid_and_only_when_confirmed(study, worked):
     finish(study, worked, ["A4"], hand_in=False)  # has not reached the recruiter yet
     worked.hand_in("A5", "XA5")  # never did the study
@@ -253,7 +281,10 @@ def test_only_those_whom_both_sides_know_are_paid_and_only_when_confirmed(study,
     assert worked.approved == worked.bonuses == []
 
     first = pay(study, yes)
-    assert ([entry.worker for entry in first.unmatched], first.unconfirmed) == (["A5"], ["p0004"])
+    assert ([entry.worker for entry in first.unmatched], first.unconfirmed.keys()) == (
+        ["A5"],
+        {"p0004"},
+    )
     assert worked.approved == ["A1", "A2", "A3"]  # exclusion costs the bonus, and not the reward
     worked.hand_in("A4", "XA4")
     assert {payment.observer for payment in pay(study, yes).paid} == {"p0004"}
@@ -328,6 +359,14 @@ def test_submissions_go_only_to_mturks_own_hosts(study, service):
 def test_nobody_owed_money_is_erased_by_accident(study, worked):
     with pytest.raises(InputError, match="has not been paid"):
         erase(study, "A1")
+    worked.fault = lambda name: (
+        "fail" if name in ("SendBonus", "POST submissions/bonus-payments") else None
+    )
+    with pytest.raises(InputError, match=r"503|ServiceFault"):
+        pay(study, yes)
+    with pytest.raises(InputError, match="in full"):
+        erase(study, "A1")
+    worked.fault = lambda name: None
     pay(study, yes)
     assert erase(study, "a1") == "p0001"
     assert pay(study, yes).paid == []
@@ -346,11 +385,14 @@ def test_a_plain_link_pays_each_valid_code_once_and_can_be_closed(study, tmp_pat
             f"name;code\r\nA; {codes[0].lower()}\r\nB;{codes[0]}\r\nC;{unfinished}\r\n"
         )
         paid = clonk("recruit", "pay", study, "--codes", sheet, "--yes").stdout
-        assert (
-            f"p0001 ({codes[0]}): reward 5.00\nRecorded 1 payments in {study / 'study.db'}" in paid
-        )
+        assert f"p0001 ({codes[0]}): reward 5.00, new" in paid
+        assert f"recorded in {study / 'study.db'}: 1" in paid
         assert f"nobody finished under it: {unfinished}" in paid
-        assert pay(study, yes, codes[0]).paid == []
+        again = pay(study, yes, f"{codes[0]} {codes[1][:-1]}9Z")
+        assert (again.paid, [payment.amount for payment in again.earlier]) == ([], [5])
+        assert len(again.unmatched) == 1  # the mistyped one
+        erase(study, codes[0])
+        assert pay(study, yes, codes[0]).unmatched == []
         assert halfway.finish()["stage"] == "finished"
         campaign.extend(study, yes, 60)
         assert Visitor(client).items

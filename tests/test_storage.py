@@ -110,6 +110,21 @@ def test_someone_taken_for_gone_can_come_back_and_finish(study, client):
     assert "code" in slow.finish()["exit"]
 
 
+def test_the_last_to_leave_is_dropped_with_no_arrival_and_counts_again_on_returning(study, client):
+    last = Visitor(client)
+    last.answer_rightly(last.items[0])
+    leave(study, 1)
+    assert {row["excluded"] for row in exported(study)} == {"dropped out"}
+    last.answer_rightly(last.items[1])
+    assert {row["excluded"] for row in exported(study)} == {""}
+    for item in last.items:  # and closes the page before it asks what comes next
+        last.answer_rightly(item)
+    assert sql(study, "SELECT status FROM participants") == [("finished",)]
+    edit(study, "[exclude]", '[exclude]\nobservers = ["p0010"]')
+    with pytest.raises(InputError, match="p0010, who has not taken part"):
+        exported(study)
+
+
 def test_the_code_comes_only_with_every_answer_stored_and_can_be_seen_again(study, client):
     visitor, other = Visitor(client), Visitor(client)
     for item in visitor.items[1:]:
@@ -152,7 +167,7 @@ def test_a_killed_server_loses_and_duplicates_no_acknowledged_answer(study):
             assert patient.result().rows == 30 * 20
     per_clip = sql(study, "SELECT min(task), count(*) FROM answers GROUP BY participant_id, item")
     assert set(per_clip) == {("shape-curved", 3), ("material", 1), ("height", 1)}
-    assert sql(study, "SELECT count(*) FROM participants WHERE status = 'finished'") == [(30,)]
+    assert sql(study, "SELECT count(*) FROM answers WHERE plays = 0") == [(30 * 20,)]  # simulate's
 
 
 def test_two_server_processes_share_one_study(study):
@@ -259,10 +274,14 @@ def test_format_1_migrates_with_its_data(study):
     ]:
         sql(study, statement)
     assert [",".join(row.values()) for row in exported(study)] == [
-        f"{who},human,height,{item},low,high,3100,2,,{trial},2020-01-01T00:00:00.000Z,,1"
-        for who, item, trial in [("p0001", "a", 1), ("p0001", "b", 2), ("p0002", "b", 1)]
+        f"{who},human,height,{item},low,high,3100,2,,{trial},2020-01-01T00:00:00.000Z,{why},1"
+        for who, item, trial, why in [
+            ("p0001", "a", 1, ""),
+            ("p0001", "b", 2, ""),
+            ("p0002", "b", 1, "dropped out"),
+        ]
     ]
-    assert [row["status"] for row in exported(study, participants=True)] == ["finished", "active"]
+    assert [row["status"] for row in exported(study, participants=True)] == ["finished", "dropped"]
     with open_database(load_study(study)) as database, database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 

@@ -121,7 +121,7 @@ def test_the_design_can_change_until_a_person_takes_part(study, client, running)
     assert sql(study, "SELECT count(*) FROM answers") == [(3,)]
 
     Visitor(client)
-    with pytest.raises(InputError, match=r"taken part with seed = 2017.*now has 5"):
+    with pytest.raises(InputError, match=r"begun with seed = 2017.*now has 5"):
         prepared(study)
     edit(study, "seed = 5", "seed = 2017")
     assert prepared(study) == running.design

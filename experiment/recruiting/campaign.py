@@ -10,10 +10,11 @@ import sqlalchemy as sa
 
 from ...stimuli.errors import InputError, unknown
 from ..database import Database, open_database
-from ..design import prepare
+from ..design import Design, prepare
 from ..exclusion import exclusion
 from ..facts import read_facts, write_fact
 from ..participants import quota_of
+from ..places import clips_of_place, update_statuses
 from ..schema import participants
 from ..study import Study, load_study
 from .link import Link
@@ -78,8 +79,7 @@ def extend(study: Path | str, confirm: Confirm, quota: int | None = None) -> str
 
 def stop(study: Path | str) -> str:
     with recruiting(study) as recruiter:
-        recruiter.stop()
-        return f"Stopped on {recruiter.where()}. Those under way can finish."
+        return f"Recruiter: {recruiter.where()}\n{recruiter.stop()} Those under way can finish."
 
 
 def status(study: Path | str) -> dict[str, int | str | None]:
@@ -113,34 +113,54 @@ def totals(recruiter: Recruiter, to_participants: Decimal, fees: Decimal) -> str
 
 def _publish(recruiter: Recruiter, total: int, confirm: Confirm, quota: int | None = None) -> str:
     study, database = recruiter.study, recruiter.database
-    design = prepare(study, database)  # nobody is sent to a study that cannot be served
-    more = total - recruiter.offer().published
-    if more <= 0:
-        if recruiter.live:  # as when a draft was published on the service's own site
-            write_fact(database, "live", study.settings.recruit.service)
-        return f"No more places are needed on {recruiter.where()}."
-    cost, settings = recruiter.cost(more), recruiter.settings
-    most_right = sum(len(clip.truths) for clip in design.select("test"))
-    bonuses = [settings.bonus + settings.bonus_per_correct * most_right] * more
-    later = (
-        f"\nBonuses can later add up to {sum(bonuses) + recruiter.fees(bonuses):.2f} with fees."
-        if bonuses[0]
-        else ""
-    )
-    asked = f"Publish {more} places for “{study.settings.title}”."
-    if not confirm(f"{asked}\n{totals(recruiter, cost.to_participants, cost.fees)}{later}"):
+    design = prepare(study, database)
+    with database.reading() as connection:
+        if read_facts(connection).get("served design", str(design.id)) != str(design.id):
+            raise InputError(
+                "the study file has changed since it was last served; restart the server"
+            )
+    offer = recruiter.offer()
+    more = total - offer.published
+    if more > 0 and not confirm(_quotation(recruiter, design, more)):
         raise InputError("not confirmed, so nothing was published")
     if recruiter.live:
         # Before the service is told, so that `stop` and `pay` look there even after a crash.
-        write_fact(database, "live", settings.service)
-        if quota is not None:
-            write_fact(database, "quota", str(quota))
-    return recruiter.publish(total)
+        write_fact(database, "live", study.settings.recruit.service)
+        write_fact(database, "launched design", str(design.id))
+    outcome = (
+        recruiter.publish(total)
+        if more > 0
+        else f"Nothing to add: {offer.published} places are published, and {offer.open} are open. "
+        "`clonk recruit extend` replaces those that end without a usable person."
+    )
+    if quota is not None and recruiter.live:
+        write_fact(database, "quota", str(quota))
+    return outcome
+
+
+def _quotation(recruiter: Recruiter, design: Design, places: int) -> str:
+    settings, cost = recruiter.study.settings, recruiter.cost(places)
+    most_right = max(
+        sum(
+            len(design.blocks[name].tasks) * len(items)
+            for name, items in clips_of_place(settings, design, place).items()
+        )
+        for place in range(len(design.blocks))
+    )
+    lines = [
+        f"Publish {places} places for “{settings.title}”.",
+        totals(recruiter, cost.to_participants, cost.fees),
+    ]
+    if bonus := settings.recruit.bonus + settings.recruit.bonus_per_correct * most_right:
+        most = places * bonus + recruiter.fees([bonus] * places)
+        lines.append(f"Bonuses can later add up to {most:.2f} with fees.")
+    return "\n".join(lines)
 
 
 def _tally(recruiter: Recruiter) -> tuple[Counter[str], int | None]:
     """People by status, with the finished split into usable and excluded; and the quota."""
     settings, counts = recruiter.study.settings, Counter[str]()
+    update_statuses(recruiter.database, settings)
     with recruiter.database.reading() as connection:
         quota = quota_of(settings, read_facts(connection))
         for row in connection.execute(sa.select(participants).filter_by(kind="human")):

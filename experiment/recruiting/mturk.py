@@ -90,13 +90,15 @@ class MTurk(Recruiter):
             start += size
         return f"The HITs are on {self.where()}"
 
-    def stop(self) -> None:
-        for hit in self._hits().values():
+    def stop(self) -> str:
+        hits = self._hits().values()
+        for hit in hits:
             self._call(
                 "update_expiration_for_hit",
                 HITId=hit["HITId"],
                 ExpireAt=datetime(2015, 1, 1, tzinfo=UTC),
             )
+        return f"Expired {len(hits)} HITs. Brand-new ones can be missed, so check `recruit status`."
 
     def submissions(self) -> list[Submission]:
         return [

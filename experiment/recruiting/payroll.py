@@ -30,8 +30,9 @@ class Payment:
 class Payroll:
     database: str
     paid: list[Payment] = field(default_factory=list)
+    earlier: list[Payment] = field(default_factory=list)  # made by a former run
     unmatched: list[Entry] = field(default_factory=list)  # handed in without having finished
-    unconfirmed: list[str] = field(default_factory=list)  # finished, but not handed in
+    unconfirmed: dict[str, Entry] = field(default_factory=dict)  # finished, but not handed in
 
 
 def pay(
@@ -57,7 +58,7 @@ def pay(
         if not due:
             return payroll
         amounts, kinds = [payment.amount for payment in due], [payment.kind for payment in due]
-        asked = f"Pay {kinds.count('reward')} rewards and {kinds.count('bonus')} bonuses."
+        asked = f"Rewards to pay: {kinds.count('reward')}. Bonuses to pay: {kinds.count('bonus')}."
         if not confirm(
             f"{asked}\n{totals(recruiter, sum(amounts, Decimal(0)), recruiter.fees(amounts))}"
         ):
@@ -86,35 +87,51 @@ def _due(recruiter: Recruiter, payroll: Payroll) -> list[Payment]:
             (row.participant_id, row.kind): row for row in connection.execute(sa.select(payments))
         }
 
+        erased = sa.select(participants.c.assignment).filter_by(status="withdrawn")
+        settled = {Entry(None, code) for code in connection.scalars(erased)}
+
     due, doubtful = [], []
     for submission in recruiter.submissions():
         person = finished.pop(submission.entry, None)
         if person is None:
-            payroll.unmatched += [submission.entry] if submission.status == "submitted" else []
+            if submission.status == "submitted" and submission.entry not in settled:
+                payroll.unmatched.append(submission.entry)
             continue
         for what, amount in (("reward", submission.reward), ("bonus", _bonus(recruiter, person))):
             entered = ledger.get((person.id, what))
-            amount = Decimal(entered.cents) / 100 if entered else amount
-            if (entered and entered.state == "paid") or (what == "bonus" and not amount):
-                continue
+            state, amount = (
+                (entered.state, Decimal(entered.cents) / 100) if entered else (None, amount)
+            )
             payment = Payment(person.id, pseudonym(kind, person.id), what, amount, submission)
+            if not amount:
+                continue
             # The service is asked even with nothing in the ledger, which may be from a backup.
-            if (
-                submission.status == "approved"
-                if what == "reward"
-                else recruiter.has_bonus(submission, amount)
+            shown = state == "paid" or _shown(recruiter, payment)
+            if shown:
+                payroll.earlier.append(payment)
+                if state != "paid":
+                    _enter(recruiter, payment, "paid")
+            elif (shown is None and state is None) or (
+                state == "sending" and not recruiter.repeats_bonus_safely
             ):
-                _enter(recruiter, payment, "paid")
-            elif entered and not recruiter.repeats_bonus_safely:
+                _enter(recruiter, payment, "sending")
                 doubtful.append(payment)
             else:
                 due.append(payment)
     if doubtful:
         raise _in_doubt(doubtful[0])
-    payroll.unconfirmed = [
-        pseudonym(kind, row.id) for row in finished.values() if (row.id, "reward") not in ledger
-    ]
+    payroll.unconfirmed = {
+        pseudonym(kind, row.id): entry
+        for entry, row in finished.items()
+        if (row.id, "reward") not in ledger
+    }
     return due
+
+
+def _shown(recruiter: Recruiter, payment: Payment) -> bool | None:
+    if payment.kind == "reward":
+        return payment.submission.status == "approved"
+    return recruiter.has_bonus(payment.submission, payment.amount)
 
 
 def _bonus(recruiter: Recruiter, person: Any) -> Decimal:
@@ -130,17 +147,12 @@ def _send(recruiter: Recruiter, payment: Payment) -> bool:
         recruiter.approve(payment.submission)
         return _enter(recruiter, payment, "paid") is None
     earlier = _enter(recruiter, payment, "sending")
-    if earlier == "paid" or (earlier and not recruiter.repeats_bonus_safely):
+    if earlier == "paid" or (earlier == "sending" and not recruiter.repeats_bonus_safely):
         return False
     try:
         recruiter.send_bonus(payment.submission, payment.amount)
     except Refused:
-        with recruiter.database.writing() as connection:
-            connection.execute(
-                sa.delete(payments).filter_by(
-                    participant_id=payment.number, kind="bonus", state="sending"
-                )
-            )
+        _enter(recruiter, payment, "owed")
         raise
     except ServiceError:
         if recruiter.repeats_bonus_safely:
@@ -160,7 +172,7 @@ def _enter(recruiter: Recruiter, payment: Payment, state: str) -> str | None:
             connection.execute(
                 sa.insert(payments).values(**key, cents=int(100 * payment.amount), state=state)
             )
-        elif state == "paid":
+        elif earlier != "paid":
             connection.execute(sa.update(payments).filter_by(**key).values(state=state))
     return earlier
 
@@ -176,11 +188,7 @@ def _settle(recruiter: Recruiter, was_paid: set[str], was_not_paid: set[str]) ->
                 raise InputError(
                     f"{observer} has no bonus in doubt, or is named twice; leave the option out"
                 )
-            change = (
-                sa.update(payments).values(state="paid")
-                if observer in was_paid
-                else sa.delete(payments)
-            )
+            change = sa.update(payments).values(state="paid" if observer in was_paid else "owed")
             connection.execute(change.filter_by(participant_id=doubtful[observer], kind="bonus"))
 
 

@@ -45,7 +45,8 @@ class Prolific(Recruiter):
         }
 
     def where(self) -> str:
-        return f"Prolific {'live' if self.live else 'draft'}, {self.settings.endpoint or _API}"
+        mode = "live" if self.live or self._published() else "draft"
+        return f"Prolific {mode}, {self.settings.endpoint or _API}"
 
     def offer(self) -> Offer:
         study = self._published()
@@ -103,10 +104,12 @@ class Prolific(Recruiter):
             self._call("POST", f"studies/{study['id']}/transition/", {"action": "PUBLISH"})
         return f"The {'study' if self.live else 'draft'} is {study['id']} on Prolific"
 
-    def stop(self) -> None:
+    def stop(self) -> str:
         study = self._published()
         if study is not None and study["status"] in ("ACTIVE", "PAUSED", "SCHEDULED"):
             self._call("POST", f"studies/{study['id']}/transition/", {"action": "STOP"})
+            return "The study is stopped."
+        return "No study was open."
 
     def submissions(self) -> list[Submission]:
         study = self._published()
@@ -139,11 +142,13 @@ class Prolific(Recruiter):
         quoted = self._call("POST", "study-cost-calculator/", asked, harmless=True)["total_cost"]
         return (Decimal(str(quoted)) / 100 - sum(amounts)).quantize(Decimal("0.01"))
 
-    def has_bonus(self, submission: Submission, amount: Decimal) -> bool:
+    def has_bonus(self, submission: Submission, amount: Decimal) -> bool | None:
         paid = self._call("GET", f"submissions/{submission.entry.assignment}/").get(
             "bonus_payments"
         )
-        return int(100 * amount) in map(round, paid or [])
+        if not paid:
+            return False
+        return True if int(100 * amount) in map(round, paid) else None
 
     def send_bonus(self, submission: Submission, amount: Decimal) -> None:
         # A reward is in cents, but a bonus is a decimal amount.

@@ -85,8 +85,8 @@ class Recruiter(ABC):
         """Raise the number of places ever published to `total`, and say where they are."""
 
     @abstractmethod
-    def stop(self) -> None:
-        """Let nobody else start. Those under way can finish."""
+    def stop(self) -> str:
+        """Let nobody else start, and say what was closed."""
 
     @abstractmethod
     def submissions(self) -> list[Submission]:
@@ -100,8 +100,8 @@ class Recruiter(ABC):
         """On paying each of these."""
 
     @abstractmethod
-    def has_bonus(self, submission: Submission, amount: Decimal) -> bool:
-        """Whether the service shows that it has paid this bonus."""
+    def has_bonus(self, submission: Submission, amount: Decimal) -> bool | None:
+        """Whether the service shows that it has paid this bonus. None if it shows another."""
 
     @abstractmethod
     def send_bonus(self, submission: Submission, amount: Decimal) -> None: ...

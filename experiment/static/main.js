@@ -103,6 +103,11 @@ function questionnaire() {
   ];
 }
 
+function exit(progress) {
+  const label = progress.stage === "finished" ? "Finished" : "Ended";
+  return page(() => pages.exitPage(progress), { on_start: () => showProgress(label, 1, 1) });
+}
+
 function consent() {
   return page(() => pages.consentPage(study), {
     on_finish({ response }) {
@@ -123,7 +128,7 @@ async function nextStage(first) {
     const progress = await participant.progress();
     const stage = progress && { headphones, trials, questionnaire }[progress.stage];
     if (stage) timeline.push(...stage(progress), saving());
-    else if (progress) timeline.push(page(() => pages.exitPage(progress)));
+    else if (progress) timeline.push(exit(progress));
     else timeline.push(consent());
   } catch (error) {
     if (!(error instanceof Refused && error.status === 403)) throw error;
