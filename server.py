@@ -4,6 +4,7 @@ import logging
 import re
 import socket
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from threading import Event, Thread
 
 from flask import Flask, Response, send_file
 from waitress import wasyncore
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 from clonk.experiment.dashboard import dashboard_views
@@ -36,6 +38,28 @@ class Running:
     url: str
     design: Design
     sign: Signer
+
+
+class _Channel(HTTPChannel):
+    """A connection that is left alone while a worker is sending on it.
+
+    Otherwise waitress's loop spins on it and starves that worker of the interpreter, which cuts
+    the rate of saves to a third.
+    """
+
+    sending = False
+
+    def writable(self) -> bool:
+        return not self.sending and super().writable()
+
+    def write_soon(self, data: bytes) -> int:
+        self.sending = not self.total_outbufs_len  # with a backlog, the worker needs the loop
+        try:
+            return super().write_soon(data)
+        finally:
+            self.sending = False
+            if self.total_outbufs_len:
+                self.server.pull_trigger()  # type: ignore[attr-defined]
 
 
 def create_app(study: Path | str, report: Path | None = None, progress: Progress = silent) -> Flask:
@@ -99,17 +123,21 @@ def serving(
             channels,
             sockets=[listener],
             ident="clonk",
-            threads=12,  # those that wait for one commit share the next
+            threads=16,  # those that wait for one commit share the next
             connection_limit=_connection_limit(),
             channel_timeout=30,
             cleanup_interval=5,
             max_request_body_size=_LARGEST_REQUEST,
         )
+        server.channel_class = _Channel  # type: ignore[union-attr]
         stop = Event()
 
         def run() -> None:
             while not stop.is_set():
                 wasyncore.loop(0.1, use_poll=True, map=channels, count=1)
+                # A turn visits every connection. With many open, pausing lets work gather.
+                if len(channels) > 100:
+                    time.sleep(len(channels) * 3e-6)
 
         loop = Thread(target=run, daemon=True)
         loop.start()

@@ -1,6 +1,6 @@
 """Durable saves a second over HTTP: `python benchmarks/saves.py [PATH/TO/psiturk-server]`.
 
-Fifty clients without pauses save 52 trials each, on loopback. The servers take turns for five
+Fifty clients without pauses save 52 trials each, on loopback. The servers take turns for three
 rounds, and the medians are shown. Linux only.
 """
 
@@ -25,7 +25,7 @@ import numpy as np
 
 from clonk.experiment.study import init_study
 
-CLIENTS, TRIALS, ROUNDS = 50, 52, 5
+CLIENTS, TRIALS, ROUNDS = 50, 52, 3
 STUDY = 'title = "Load"\nseed = 77\nconsent = "None."\n[blocks.material]\nclips = 52\n'
 
 Request = tuple[str, str, object]
@@ -46,7 +46,8 @@ class Client:
         head = f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nUser-Agent: load\r\n"
         head += f"Authorization: Bearer {self.token}\r\nContent-Type: application/json\r\n"
         writer.write(f"{head}Content-Length: {len(data)}\r\n\r\n".encode() + data)
-        headers = (await reader.readuntil(b"\r\n\r\n")).lower()
+        async with asyncio.timeout(30):
+            headers = (await reader.readuntil(b"\r\n\r\n")).lower()
         reply = await reader.readexactly(int(re.findall(rb"content-length: (\d+)", headers)[0]))
         if not headers.startswith(b"http/1.1 200") or b"error" in reply[:40]:
             raise RuntimeError(f"{method} {path}: {headers[:15]!r} {reply[:200]!r}")
@@ -102,12 +103,12 @@ async def rush(
     return len(times) / (time.perf_counter() - started), 1000 * np.quantile(times, 0.99)
 
 
-async def human_pace(port: int, people: int = 1000, trials: int = 12) -> list[float]:
-    """Each arrives within 10 s, then loads a clip and answers every 4 to 6 s. An error raises."""
+async def human_pace(port: int, people: int = 1000, trials: int = 8) -> list[float]:
+    """Each arrives within 20 s, then loads a clip and answers every 4 to 6 s. An error raises."""
     times = []
 
     async def run(client: Client) -> None:
-        await asyncio.sleep(random.uniform(0, 10))
+        await asyncio.sleep(random.uniform(0, 20))
         for method, path, body in (await clonk_saves(client))[:trials]:
             await client.send("GET", f"/clips/{body['item']}.wav")
             await asyncio.sleep(random.uniform(4, 6))
@@ -189,7 +190,8 @@ def main(scratch: Path, psiturk: Path | None) -> None:
         for workers in ("auto", "1") if psiturk else ():
             folder = scratch / f"psiturk-{workers}"
             (folder / "templates").mkdir(parents=True)
-            (folder / "templates" / "exp.html").write_text("page")
+            for name in ("exp", "thanks-mturksubmit", "closepopup"):
+                (folder / "templates" / f"{name}.html").write_text("page")
             (folder / "config.txt").write_text(
                 f"[Server Parameters]\nhost = 127.0.0.1\nthreads = {workers}\n"
             )

@@ -13,7 +13,7 @@ def pseudonym(kind: str, number: int) -> str:
 
 def exclusion(participant: Any, rules: ExclusionSettings) -> str:
     """The reason for a row of `participants`, or "" for someone who counts."""
-    if pseudonym(participant.kind, participant.id) in rules.observers:
+    if rules.observers and pseudonym(participant.kind, participant.id) in rules.observers:
         return "listed in the study file"
     if participant.status not in ("active", "finished"):
         return {"dropped": "dropped out", "screened_out": "failed the headphone check"}.get(

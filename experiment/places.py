@@ -8,6 +8,7 @@ theirs. Once the first N places are finished, every clip has as many answers as 
 import hashlib
 from datetime import datetime, timedelta
 from itertools import count
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -20,6 +21,17 @@ from .settings import Settings
 # Someone who has sent nothing for this long may be taken for gone when a recruiter says that
 # there is room.
 _BRIEFLY_IDLE = timedelta(minutes=2)
+_TIMES = answers.c.answered_at, records.c.recorded_at
+
+
+class _Holder(NamedTuple):
+    id: int
+    kind: str
+    status: str
+    place: int
+    missed_catches: int | None
+    focus_losses: int | None
+    median_rt_ms: int | None
 
 
 def clips_of_place(settings: Settings, design: Design, place: int) -> dict[str, list[str]]:
@@ -63,13 +75,14 @@ def claim_place(
     Someone `sent` by a recruiter has been promised a place, and always gets one.
     """
     pool = sa.and_(participants.c.design_id == design.id, participants.c.kind == kind)
-    last_heard = roll_call(connection, settings)
+    roll_call(connection, settings)
 
-    wanted = ("id", "kind", "status", "place", "missed_catches", "focus_losses", "median_rt_ms")
-    query = sa.select(*participants.c[wanted]).where(
+    query = sa.select(*participants.c[_Holder._fields]).where(
         pool, participants.c.status.in_(["active", "finished"])
     )
-    holders = [row for row in connection.execute(query) if not exclusion(row, settings.exclude)]
+    # Plain tuples, whose fields are read many times faster than a row's.
+    everyone = map(_Holder._make, connection.execute(query).all())
+    holders = [row for row in everyone if not exclusion(row, settings.exclude)]
     held = {row.place for row in holders}
     place = next(number for number in count() if number not in held)
     if quota is None or place < quota:
@@ -79,6 +92,7 @@ def claim_place(
     # The recruiter refills as soon as someone returns the task, which we are not told.
     finished = {row.place for row in holders if row.status == "finished"}
     waiting = [row for row in holders if row.place not in finished and row.place < quota]
+    last_heard = _last_heard(connection, [row.id for row in waiting])
     idlest = min(waiting, key=lambda row: last_heard[row.id], default=None)
     if idlest is None or now() - last_heard[idlest.id] < _BRIEFLY_IDLE:
         return place
@@ -88,34 +102,26 @@ def claim_place(
 
 def drop_out(connection: sa.Connection, numbers: list[int]) -> None:
     """Free these participants' places. They can still come back and finish."""
-    _move(connection, numbers, "active", status="dropped", ended_at=now())
+    chosen = participants.c.id.in_(numbers), participants.c.status == "active"
+    connection.execute(
+        sa.update(participants).where(*chosen).values(status="dropped", ended_at=now())
+    )
 
 
-def roll_call(connection: sa.Connection, settings: Settings) -> dict[int, datetime]:
-    """Mark the idle as dropped out, and those who have come back as active. Call it while writing.
+def roll_call(connection: sa.Connection, settings: Settings) -> None:
+    """Mark the idle as dropped out, and those who are back as active. Call it while writing."""
+    since = now() - timedelta(minutes=settings.assignment.idle_minutes)
+    active, dropped = (participants.c.status == status for status in ("active", "dropped"))
 
-    Returns when each was last heard from.
-    """
-    latest = [
-        sa.select(sa.func.max(column))
-        .where(column.table.c.participant_id == participants.c.id)
-        .scalar_subquery()
-        for column in (answers.c.answered_at, records.c.recorded_at)
-    ]
-    query = sa.select(*participants.c["id", "ended_at", "consented_at"], *latest)
-    patience = timedelta(minutes=settings.assignment.idle_minutes)
-    last_heard, idle, back = {}, [], []
-    for number, dropped_at, *times in connection.execute(
-        query.where(participants.c.status.in_(["active", "dropped"]))
-    ):
-        heard = last_heard[number] = max(filter(None, times))
-        if now() - heard > patience:
-            idle += [] if dropped_at else [number]
-        elif dropped_at and heard > dropped_at:
-            back.append(number)
-    drop_out(connection, idle)
-    _move(connection, back, "dropped", status="active", ended_at=None)
-    return last_heard
+    def heard_after(when: Any) -> sa.ColumnElement[bool]:
+        return sa.or_(*(sa.exists().where(_theirs(column), column > when) for column in _TIMES))
+
+    idle = active, participants.c.consented_at < since, ~heard_after(since)
+    back = dropped, heard_after(participants.c.ended_at)
+    connection.execute(sa.update(participants).where(*back).values(status="active", ended_at=None))
+    connection.execute(
+        sa.update(participants).where(*idle).values(status="dropped", ended_at=now())
+    )
 
 
 def update_statuses(database: Database, settings: Settings) -> None:
@@ -124,7 +130,14 @@ def update_statuses(database: Database, settings: Settings) -> None:
         roll_call(connection, settings)
 
 
-def _move(connection: sa.Connection, numbers: list[int], old: str, **new: object) -> None:
-    if numbers:
-        chosen = participants.c.id.in_(numbers), participants.c.status == old
-        connection.execute(sa.update(participants).where(*chosen).values(new))
+def _last_heard(connection: sa.Connection, numbers: list[int]) -> dict[int, datetime]:
+    latest = [
+        sa.select(sa.func.max(column)).where(_theirs(column)).scalar_subquery() for column in _TIMES
+    ]
+    query = sa.select(participants.c.id, participants.c.consented_at, *latest)
+    rows = connection.execute(query.where(participants.c.id.in_(numbers)))
+    return {number: max(filter(None, times)) for number, *times in rows}
+
+
+def _theirs(column: sa.Column) -> sa.ColumnElement[bool]:
+    return column.table.c.participant_id == participants.c.id

@@ -1,12 +1,13 @@
 """The routes that participants' browsers use."""
 
+import io
 from functools import lru_cache, partial
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, BinaryIO, Literal
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from werkzeug.exceptions import HTTPException
+from werkzeug.wsgi import wrap_file
 
 from ..stimuli.errors import InputError
 from .answers import Recorder, Trial, Withdrawn
@@ -75,7 +76,8 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
 
     @views.get("/clips/<item>.wav")
     def clip(item: str) -> Response:
-        return _wav((design.clips.get(item) or abort(404)).path(folder))
+        path = (design.clips.get(item) or abort(404)).path(folder)
+        return _wav(path.open("rb"), "public, max-age=31536000, immutable")
 
     @views.post("/api/arrival")
     def arrive() -> dict[str, Any]:
@@ -128,7 +130,7 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
             if rest == "example" and name in CHECKS
             else layout(holder(_token()), step)
         )
-        return Response(check_sound(name, found or abort(404)), mimetype="audio/wav")
+        return _wav(io.BytesIO(check_sound(name, found or abort(404))), "no-store")
 
     @views.post("/api/checks/<step>")
     def save_check(step: str) -> dict[str, Any]:
@@ -161,10 +163,16 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
     return views
 
 
-def _wav(file: Path) -> Response:
-    # Not `send_file`: its date and tag would show the order in which the classes were rendered.
-    headers = {"Cache-Control": "public, max-age=31536000, immutable, no-transform"}
-    return Response(file.read_bytes(), mimetype="audio/wav", headers=headers)
+def _wav(file: BinaryIO, caching: str) -> Response:
+    # Not `send_file`, whose date and tag would show the order in which the classes were rendered.
+    # Not bytes either: waitress would keep a copy for as long as the connection stays open.
+    headers = {
+        "Cache-Control": f"{caching}, no-transform",
+        "Content-Length": str(file.seek(0, io.SEEK_END)),
+    }
+    file.seek(0)
+    body = wrap_file(request.environ, file)
+    return Response(body, mimetype="audio/wav", headers=headers, direct_passthrough=True)
 
 
 def _token() -> str:
