@@ -59,7 +59,7 @@ class _Channel(HTTPChannel):
         finally:
             self.sending = False
             if self.total_outbufs_len:
-                self.server.pull_trigger()  # type: ignore[attr-defined]
+                self.server.pull_trigger()
 
 
 def create_app(study: Path | str, report: Path | None = None, progress: Progress = silent) -> Flask:
