@@ -10,6 +10,7 @@ import soundfile
 from conftest import clonk, sql
 from matplotlib.image import imread
 
+from clonk.experiment.dashboard import access
 from clonk.stimuli.audio import wav_bytes
 from clonk.stimuli.bank import bank_folder
 from clonk.stimuli.dataset import write_dataset
@@ -108,8 +109,9 @@ def test_demo_simulate_export_and_report_agree_on_the_answers(study, tmp_path):
 )
 def test_a_mistake_gets_one_line_and_changes_no_file(study, command, cause):
     def files():
-        return {path: path.read_bytes() for path in study.parent.rglob("*") if path.is_file()}
+        return {path: hash(path.read_bytes()) for path in study.parent.rglob("*") if path.is_file()}
 
+    access(study)  # the first use of a study stores its secret
     before = files()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = clonk(*command.format(port=taken.getsockname()[1]).split(), cwd=study.parent)
