@@ -23,19 +23,25 @@ const start = AudioBufferSourceNode.prototype.start;
 AudioBufferSourceNode.prototype.start = function (...args) {
   window.lastPlayed = this.buffer.getChannelData(0);
   window.lastBuffer = this.buffer;
-  window.lastStart = () => this.context.currentTime - startedAt;
-  const startedAt = this.context.currentTime;
+  window.lastContext = this.context;
+  window.lastStartedAt = this.context.currentTime;
   return start.apply(this, window.hurry ? [0, 0, 0.02] : args);
 };
 """
-# Watches a canvas until the solid's lowest pixel is at the floor, and gives the audio's time then.
-TIME_OF_LANDING = """async (canvas) => {
-  const pen = canvas.getContext("2d");
-  for (;;) {
-    await new Promise(requestAnimationFrame);
-    const row = pen.getImageData(0, 2 * 164, canvas.width, 1).data;
-    if (row.some((value, index) => index % 4 === 3 && value > 0)) return window.lastStart();
+# Plays an anchor, holds the audio clock at each of some times, and tells whether the solid is then
+# drawn just above the floor.
+NEAR_THE_FLOOR = """async (card, times) => {
+  card.querySelector(".play").click();
+  const [context, canvas, seen] = [window.lastContext, card.querySelector("canvas"), []];
+  for (const time of times) {
+    const value = window.lastStartedAt + (context.outputLatency || 0) + time;
+    Object.defineProperty(context, "currentTime", { value, configurable: true });
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+    const row = canvas.getContext("2d").getImageData(0, 2 * 168, canvas.width, 1).data;
+    seen.push(row.some((value, index) => index % 4 === 3 && value > 0));
   }
+  delete context.currentTime;
+  return seen;
 }"""
 
 
@@ -174,10 +180,9 @@ def test_an_anchor_lands_when_its_sound_does_and_cannot_stand_in_for_the_clip(
     for index, anchor in enumerate(running.design.select("example", "height")):
         expect(page.locator(".play[data-state=loading]")).to_have_count(0)
         page.keyboard.press("p")
-        page.locator(".anchors .play").nth(index).click()
-        seen = page.locator(".anchors canvas").nth(index).evaluate(TIME_OF_LANDING)
         heard = np.flatnonzero(soundfile.read(anchor.path(study))[0])[0] / 44100
-        assert seen == pytest.approx(heard, abs=0.08)
+        card = page.locator(".anchors .example").nth(index)
+        assert card.evaluate(NEAR_THE_FLOOR, [heard - 0.06, heard]) == [False, True]
     expect(page.locator(".anchors .play[data-state=heard]")).to_have_count(1)
     expect(page.get_by_role("radio").first).to_be_disabled()
 
