@@ -76,7 +76,7 @@ def create_app(study: Path | str, report: Path | None = None, progress: Progress
     except BaseException:
         database.close()
         raise
-    door = Door(loaded.settings, database, design, recruiter, recruiter.sign)
+    door = Door(loaded.settings, database, design, recruiter)
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST
     app.extensions["door"] = door

@@ -11,9 +11,9 @@ from .exclusion import exclusion, pseudonym
 from .facts import read_facts
 from .participants import quota_of
 from .places import clips_of_place, trial_order, update_statuses
-from .schema import answers, participants, payments, records
+from .schema import answers, participants, payments
 from .settings import Settings
-from .stages import standing
+from .stages import records_of, standing
 
 _STATES = {"owed": "owed", "sending": "in doubt", "paid": "paid"}
 _RIGHT = sa.func.sum(sa.case((answers.c.response == answers.c.truth, 1), else_=0))
@@ -103,10 +103,7 @@ def _step(connection: sa.Connection, settings: Settings, design: Design, person:
     if person.status == "screened_out":
         return "headphones"
     items = set(connection.scalars(sa.select(answers.c.item).filter_by(participant_id=person.id)))
-    steps = {
-        r.step: r.data
-        for r in connection.execute(sa.select(records).filter_by(participant_id=person.id))
-    }
+    steps = records_of(connection, person.id)
     order = trial_order(settings, design, person.place, person.order_key)
     found = standing(settings, person.order_key, order, items, steps)
     if found.stage != "trials":

@@ -42,7 +42,10 @@ class Door:
     database: Database
     design: Design
     recruiter: Recruiter
-    sign: Signer
+
+    @property
+    def sign(self) -> Signer:
+        return self.recruiter.sign
 
     def arrival(self, query: dict[str, str]) -> tuple[Kind, Entry]:
         """Who has come, from the query of the address that they opened."""

@@ -27,6 +27,12 @@ class Standing:
     done: set[str]  # items and steps
 
 
+def records_of(connection: sa.Connection, number: int) -> dict[str, Any]:
+    """A participant's records other than answers, by step."""
+    rows = connection.execute(sa.select(records).filter_by(participant_id=number))
+    return {row.step: row.data for row in rows}
+
+
 def standing(
     settings: Settings, key: str, order: dict[str, int], items: set[str], steps: dict[str, Any]
 ) -> Standing:
@@ -54,9 +60,7 @@ def advance(
         trials = {
             row.item: row for row in connection.execute(sa.select(*columns).filter_by(**mine))
         }
-        steps = {
-            row.step: row.data for row in connection.execute(sa.select(records).filter_by(**mine))
-        }
+        steps = records_of(connection, participant.id)
     if status == "withdrawn":
         raise Withdrawn
     found = standing(settings, participant.key, participant.order, set(trials), steps)
