@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..experiment.clips import Clip
 from ..experiment.study import Study
-from ..model.infer import Model, infer_files
-from ..model.inference import Inference
+from ..model.infer import infer_files
+from ..model.inference import Inference, Model
 from ..stimuli.bank import solve_missing
 from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError

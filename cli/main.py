@@ -5,10 +5,18 @@ import sys
 import click
 
 from ..stimuli.errors import InputError
-from . import recruit, sounds, studies
+from . import models, recruit, reproduce, sounds, studies
 
 
-@click.group(commands=[*studies.COMMANDS, recruit.recruit, *sounds.COMMANDS])
+@click.group(
+    commands=[
+        *studies.COMMANDS,
+        recruit.recruit,
+        *sounds.COMMANDS,
+        *models.COMMANDS,
+        reproduce.reproduce,
+    ]
+)
 @click.version_option(package_name="clonk")
 def clonk() -> None:
     """Listening experiments on physically simulated sounds. Try `clonk demo`."""

@@ -1,6 +1,5 @@
-"""Commands on single sounds: making them and inferring what made them."""
+"""Commands that make sounds."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -72,37 +71,6 @@ def dataset(count: int, output: Path, seed: int, jobs: int | None, scheduler: st
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True)
-@click.option("--model", default="unsupervised", show_default=True)
-@click.option("--sweeps", type=int, help="Of the sampler. [default: 80]")
-@options.seed
-@options.scene
-@options.jobs
-@options.scheduler
-@options.as_json
-def infer(files: tuple[str, ...], model: str, sweeps: int | None, as_json: bool, **run: Any) -> int:
-    """Say what fell, from audio files alone."""
-    from ..model.infer import infer_files, model_named
-    from ..stimuli.dataset import made_with_other_bank
-
-    for folder in filter(made_with_other_bank, dict.fromkeys(Path(file).parent for file in files)):
-        click.echo(f"clonk: {folder} was made with another bank than the model uses", err=True)
-    status = 0
-    for file, result in zip(
-        files, infer_files(files, model_named(model, sweeps), **run), strict=True
-    ):
-        if isinstance(result, Exception):
-            click.echo(f"clonk: {result}", err=True)
-            status = 1
-        elif as_json:
-            about = {"model": model, "distance": result.distances[-1]}
-            click.echo(json.dumps({"file": file} | result.estimate.latents() | about))
-        else:
-            click.echo(_line(file, result.estimate.latents()))
-    return status
-
-
-@click.command()
 @click.option("-o", "--output", type=options.PATH, default="bank", show_default=True)
 @click.option("--shape", "shapes", multiple=True, help="Solve only this shape. Can be repeated.")
 @options.jobs
@@ -114,28 +82,6 @@ def bank(output: Path, shapes: tuple[str, ...], jobs: int | None) -> None:
     click.echo(f"Solved {solved} shapes into {output}. To use a whole bank, set CLONK_BANK to it.")
 
 
-@click.group()
-def reproduce() -> None:
-    """Measure a table of the paper again."""
-
-
-@reproduce.command()
-@options.seed
-def table1(seed: int) -> None:
-    """Time the direct sum, the paper's accelerations and our synthesiser."""
-    from ..analysis import table1 as measure
-
-    rows = measure.table1(seed)
-    click.echo(
-        f"{'200 impacts, 60 modes':<30}{'Paper':>8}{'Here':>12}{'Speed-up':>10}{'Error':>10}"
-    )
-    for row in rows:
-        paper = "" if row.paper_seconds is None else f"{row.paper_seconds} s"
-        error = "none" if row.error_db == -float("inf") else f"{row.error_db:.0f} dB"
-        times = f"{1000 * row.seconds:>9.2f} ms{rows[0].seconds / row.seconds:>9.1f}×"
-        click.echo(f"{row.method:<30}{paper:>8}{times}{error:>10}")
-
-
 def _line(file: Path | str, latents: dict[str, Any]) -> str:
     return (
         "{file}: {shape}, {material}, from {height:.2f} m (specific modulus "
@@ -143,4 +89,4 @@ def _line(file: Path | str, latents: dict[str, Any]) -> str:
     ).format(file=file, **latents)
 
 
-COMMANDS = (render, dataset, infer, bank, reproduce)
+COMMANDS = (render, dataset, bank)

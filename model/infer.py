@@ -1,32 +1,17 @@
-"""Models by name, and running one on samples or on files."""
+"""Running a model on samples or on files."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ..stimuli.audio import read_clip
-from ..stimuli.errors import InputError, unknown
+from ..stimuli.errors import InputError
 from ..stimuli.parallel import parallel_map
-from ..stimuli.prior import PAPER, Prior
-from .inference import Inference
-from .unsupervised import Unsupervised
-
-Model = Callable[[np.ndarray, np.random.Generator], Inference]
-
-# Each takes `prior` and `sweeps`, and its `repr` shows every setting but the prior.
-MODELS: dict[str, Callable[..., Model]] = {"unsupervised": Unsupervised}
-DEFAULT_MODEL = "unsupervised"
-
-
-def model_named(
-    name: str = DEFAULT_MODEL, sweeps: int | None = None, prior: Prior = PAPER
-) -> Model:
-    if name not in MODELS:
-        raise unknown("model", name, MODELS)
-    return MODELS[name](prior=prior, **({} if sweeps is None else {"sweeps": sweeps}))
+from .inference import Inference, Model
+from .registry import model_named
 
 
 def infer(samples: np.ndarray, model: Model | None = None, seed: int = 0) -> Inference:
