@@ -1,0 +1,38 @@
+"""Files of weights. They are safetensors, which hold numbers and text but no code."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from ..stimuli.errors import InputError
+from ..stimuli.files import replacing
+
+
+def need_torch(what: str) -> None:
+    if find_spec("torch") is None:
+        raise InputError(f"{what} needs the 'torch' extra: pip install '.[torch]'")
+
+
+def write_weights(path: Path, arrays: Mapping[str, np.ndarray], about: dict[str, str]) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(save(dict(arrays), about))
+
+
+def read_weights(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """The arrays as float32, and what the file says about itself."""
+    return _read(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, modified: int) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    try:
+        with safe_open(path, "numpy") as file:
+            arrays = {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
+            return arrays, file.metadata() or {}
+    except (SafetensorError, OSError):
+        raise InputError(f"{path} is not a safetensors file; `clonk train` writes one") from None
