@@ -19,7 +19,10 @@ def accuracy_curve(task: dict[str, Any]) -> str:
     """Accuracy against sweeps, with the participants' level (the paper's Figure 6), as SVG."""
     figure, axes = _sweep_axes("Accuracy")
     for (name, model), colour in zip(task["models"].items(), cycle(_MODEL_COLOURS)):
-        axes.plot(model["accuracy_by_sweep"], color=colour, label=name)
+        if len(model["accuracy_by_sweep"]) > 1:
+            axes.plot(model["accuracy_by_sweep"], color=colour, label=name)
+        else:
+            axes.axhline(model["accuracy"], color=colour, label=name)
     for kind, colour in _KIND_COLOURS.items():
         if task[kind]["answers"]:
             axes.axhline(task[kind]["accuracy"], color=colour, ls="--", label=KIND_LABELS[kind])

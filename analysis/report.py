@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -14,7 +14,8 @@ import pandas as pd
 from ..experiment.database import open_database
 from ..experiment.design import prepare
 from ..experiment.study import REPORT_PAGE, load_study
-from ..model.infer import model_named
+from ..model.inference import Model
+from ..model.registry import model_named
 from ..stimuli.bank import bank_digest
 from ..stimuli.files import replacing
 from ..stimuli.parallel import Progress, silent
@@ -36,7 +37,7 @@ class Report:
 
 def write_report(
     study: Path | str,
-    models: Sequence[str] = (),
+    models: Sequence[str] | Mapping[str, Model] = (),
     sweeps: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -49,9 +50,12 @@ def write_report(
     loaded = load_study(study)
     settings = loaded.settings
     sweeps = settings.report.sweeps if sweeps is None else sweeps
-    chosen = {
-        name: model_named(name, sweeps, loaded.prior) for name in models or settings.report.models
-    }
+    names = models or settings.report.models
+    chosen = (
+        names
+        if isinstance(names, Mapping)
+        else {name: model_named(name, sweeps, loaded.prior) for name in names}
+    )
     with open_database(loaded) as database:
         design = prepare(loaded, database, progress)
         clips = [c for block in design.heard_by_models() for c in design.select("test", block)]
@@ -77,7 +81,7 @@ def write_report(
         "answers_to_other_designs": len(stored) - len(current),
         "models": {
             name: {
-                "sweeps": sweeps,
+                "sweeps": max(len(result.states) for result in heard.values()) - 1,
                 "settings": repr(chosen[name]),
                 "likelihood_by_sweep": likelihood_curves(design, heard),
             }

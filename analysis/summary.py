@@ -64,6 +64,7 @@ def likelihood_curves(design: Design, results: dict[str, Inference]) -> dict[str
             axis=0,
         ).tolist()
         for block in design.heard_by_models()
+        if all(len(result.distances) > 1 for result in results.values())
     }
 
 
