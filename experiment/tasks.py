@@ -3,10 +3,12 @@
 That one function gives the truth, and turns an observer's estimate into the observer's answer.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..stimuli.box.shake import matching
 from ..stimuli.materials import nearest_material
 from ..stimuli.prior import Prior
 from ..stimuli.shapes import SHAPES
@@ -37,9 +39,21 @@ class Task:
     label: str
     question: str
     options: tuple[str, ...]
-    answer: Callable[[Any], str]  # of a drop, or of a recording in a block of those
+    answer: Callable[[Any], str]  # of an event, or of a recording in a block of those
     explanation: str = ""
     pictures: dict[str, list[str]] = field(default_factory=dict)  # shapes, by option
+    # An option can be made of several picks, in any order, as in bronze+wood+wood.
+    picks: tuple[str, ...] = ()  # what each is called
+    choices: tuple[str, ...] = ()  # what each can be
+
+    @property
+    def credit(self) -> Callable[[str, str], float] | None:
+        return credit_for(self.name)
+
+
+def credit_for(task: str) -> Callable[[str, str], float] | None:
+    """Partial credit from 0 to 1 for a truth and a response, if the task gives any."""
+    return matching if re.fullmatch(r"balls-\d", task) else None
 
 
 def shape_task(prior: Prior, attribute: str) -> Task:

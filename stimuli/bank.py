@@ -11,6 +11,7 @@ from typing import NamedTuple
 from platformdirs import user_cache_path
 
 from .errors import InputError
+from .files import file_digest
 from .parallel import Progress, parallel_map, silent
 from .shapes import SHAPES, shape_named
 from .solid import POISSON_RATIO, Solid
@@ -66,15 +67,9 @@ def mesh_digest(mesh: str) -> str:
     """Identifies a mesh file by its contents."""
     if not mesh.lower().endswith(MESH_SUFFIXES):
         raise InputError(f"{mesh}: a mesh must be an STL, OBJ or PLY file")
-    status = os.stat(mesh)  # noqa: PTH116 (this runs for every clip)
-    if status.st_size > _LARGEST_MESH:
+    if Path(mesh).stat().st_size > _LARGEST_MESH:
         raise InputError(f"{mesh}: it is larger than {_LARGEST_MESH // 10**6} MB; simplify it")
-    return _file_digest(mesh, status.st_size, status.st_mtime_ns)
-
-
-@cache
-def _file_digest(file: str, size: int, modified: int) -> str:
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16]
+    return file_digest(mesh)
 
 
 @lru_cache(maxsize=64)

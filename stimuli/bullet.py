@@ -1,4 +1,4 @@
-"""The process's one Bullet world, set up so that bounces are right."""
+"""The process's Bullet worlds, set up so that bounces are right."""
 
 import os
 from collections.abc import Iterator
@@ -36,6 +36,49 @@ def _pybullet() -> Any:
     return pybullet
 
 
+def _exact_bounces(client: int) -> None:
+    # By default Bullet lets a contact brake a body before it lands, and mixes the push out of
+    # the floor into its velocity. The rebound then depends on the height of the fall.
+    # Warm starting would apply the last step's friction at contacts that bear no load.
+    _pybullet().setPhysicsEngineParameter(
+        useSplitImpulse=1,
+        splitImpulsePenetrationThreshold=0,
+        warmStartingFactor=0,
+        physicsClientId=client,
+    )
+
+
+def _set_scale(client: int, size: float, step: float) -> None:
+    _pybullet().setGravity(0, 0, -GRAVITY / size, physicsClientId=client)
+    _pybullet().setPhysicsEngineParameter(
+        fixedTimeStep=step,
+        restitutionVelocityThreshold=SLOWEST_BOUNCE / size,
+        physicsClientId=client,
+    )
+
+
+def as_bouncing(
+    body: int, client: int, restitution: float, friction: float = FRICTION, **more: Any
+) -> None:
+    """Let a body meet others only once it touches them, and take away Bullet's air drag."""
+    _pybullet().changeDynamics(
+        body,
+        -1,
+        restitution=restitution,
+        lateralFriction=friction,
+        linearDamping=0,
+        angularDamping=0,
+        contactProcessingThreshold=0,
+        physicsClientId=client,
+        **more,
+    )
+
+
+def as_wall(body: int, client: int, **more: Any) -> None:
+    """Two bodies' coefficients multiply, so these leave the choice to whatever strikes it."""
+    as_bouncing(body, client, restitution=1, friction=1, **more)
+
+
 class _World:
     """A floor, and the collision shapes made so far."""
 
@@ -45,18 +88,10 @@ class _World:
         self.bodies = 0
         self._shapes: dict[Solid, int] = {}
         here = {"physicsClientId": self.client}
-        # By default Bullet lets a contact brake a body before it lands, and mixes the push out of
-        # the floor into its velocity. The rebound then depends on the height of the fall.
-        # Warm starting would apply the last step's friction at contacts that bear no load.
-        pybullet.setPhysicsEngineParameter(
-            useSplitImpulse=1, splitImpulsePenetrationThreshold=0, warmStartingFactor=0, **here
-        )
+        _exact_bounces(self.client)
         plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, **here)
         floor = pybullet.createMultiBody(0, plane, useMaximalCoordinates=True, **here)
-        # The two bodies' coefficients multiply, so these leave the choice to the solid.
-        pybullet.changeDynamics(
-            floor, -1, restitution=1, lateralFriction=1, contactProcessingThreshold=0, **here
-        )
+        as_wall(floor, self.client)
         # Without a look of its own, each new body has one tessellated for it.
         self._look = pybullet.createVisualShape(pybullet.GEOM_BOX, halfExtents=(1, 1, 1), **here)
 
@@ -101,28 +136,34 @@ def body_over_floor(
             pybullet.disconnect(physicsClientId=_world().client)
             _world.cache_clear()
         client = _world().client
-        pybullet.setGravity(0, 0, -GRAVITY / size, physicsClientId=client)
-        pybullet.setPhysicsEngineParameter(
-            fixedTimeStep=step,
-            restitutionVelocityThreshold=SLOWEST_BOUNCE / size,
-            physicsClientId=client,
-        )
+        _set_scale(client, size, step)
         body = _world().add(solid)
         try:
-            # Left alone, Bullet gives a hull the inertia of its bounding box, and air drag.
-            pybullet.changeDynamics(
+            # Left alone, Bullet gives a hull the inertia of its bounding box.
+            as_bouncing(
                 body,
-                -1,
+                client,
+                restitution,
                 mass=1,
                 localInertiaDiagonal=solid.inertia.tolist(),
                 collisionMargin=solid.hull[0, 3],
-                restitution=restitution,
-                lateralFriction=FRICTION,
-                linearDamping=0,
-                angularDamping=0,
-                contactProcessingThreshold=0,
-                physicsClientId=client,
             )
             yield pybullet, client, body
         finally:
             pybullet.removeBody(body, physicsClientId=client)
+
+
+@cache
+def _spare_client() -> int:
+    return _pybullet().connect(_pybullet().DIRECT)
+
+
+@contextmanager
+def empty_world(size: float, step: float) -> Iterator[tuple[Any, int]]:
+    """Yield pybullet and a client whose world holds nothing. Lengths are in units of `size`."""
+    with _in_use:
+        client = _spare_client()
+        _pybullet().resetSimulation(physicsClientId=client)
+        _exact_bounces(client)
+        _set_scale(client, size, step)
+        yield _pybullet(), client

@@ -2,8 +2,10 @@
 
 import csv
 import json
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,19 +13,23 @@ from .audio import wav_bytes
 from .bank import bank_digest
 from .drop import Drop
 from .errors import InputError
-from .files import replacing
+from .files import file_digest, replacing
 from .parallel import Progress, parallel_map, silent
 from .prior import PAPER
-from .render import render
+from .scenes import EventPrior, scene_of
 
 _BATCH = 20  # clips
 _WORTH_PROCESSES = 250  # clips
 _RECORD = "dataset.json"
 
 
+def dataset_event(prior: EventPrior, seed: int, index: int) -> Any:
+    """The event of one clip. It depends on nothing else, so jobs can share the work freely."""
+    return prior.sample(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
+
+
 def dataset_drop(seed: int, index: int) -> Drop:
-    """The drop of one clip. It depends on nothing else, so jobs can share the work freely."""
-    return PAPER.sample(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
+    return dataset_event(PAPER, seed, index)
 
 
 def write_dataset(
@@ -33,9 +39,11 @@ def write_dataset(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    prior: EventPrior = PAPER,
 ) -> None:
     """Write `count` WAV clips and `labels.csv`. Running it again resumes or extends the set."""
-    _claim(folder, count, seed)
+    dataset_event(prior, seed, 0).clip()  # what cannot be rendered is refused before any file
+    _claim(folder, count, seed, prior)
     starts = range(0, count, _BATCH)
     batches = (
         [(i, (folder / _name(i)).exists()) for i in range(start, min(start + _BATCH, count))]
@@ -43,12 +51,13 @@ def write_dataset(
     )
     jobs = 1 if count < _WORTH_PROCESSES else jobs
     # Workers hand the sound back, so those of a cluster need no access to the folder.
-    results = parallel_map(partial(_render_batch, seed), batches, len(starts), jobs, scheduler)
+    render = partial(_render_batch, prior, seed)
+    results = parallel_map(render, batches, len(starts), jobs, scheduler)
     with (
         replacing(folder / "labels.csv") as labels,
         labels.open("w", newline="", encoding="utf-8") as file,
     ):
-        table = csv.DictWriter(file, ["file", *dataset_drop(seed, 0).latents()])
+        table = csv.DictWriter(file, ["file", *dataset_event(prior, seed, 0).latents()])
         table.writeheader()
         for start, batch in zip(starts, results, strict=True):
             for row, sound in batch:
@@ -67,15 +76,16 @@ def made_with_other_bank(folder: Path) -> bool:
         return False
 
 
-def _claim(folder: Path, count: int, seed: int) -> None:
+def _claim(folder: Path, count: int, seed: int, prior: EventPrior) -> None:
     """Refuse a folder in which the labels would not describe the clips."""
     record = folder / _RECORD
-    wanted = {"seed": seed, "bank": bank_digest(), "clips": count}
+    wanted = {"seed": seed, "bank": bank_digest(), "clips": count} | _differences(prior)
     if record.exists():
         found = json.loads(record.read_text(encoding="utf-8"))
-        for name in ("seed", "bank"):
-            if found[name] != wanted[name]:
-                raise InputError(f"{folder} was made with {name} {found[name]}; use a new folder")
+        for name in sorted((wanted | found).keys() - {"clips"}):
+            if found.get(name) != wanted.get(name):
+                was = f"{name} {found[name]}" if name in found else f"the default {name}"
+                raise InputError(f"{folder} was made with {was}; use a new folder")
         if found["clips"] > count and (folder / _name(count)).exists():
             raise InputError(f"{folder} already holds more than {count} clips; use a new folder")
     elif folder.exists() and any(folder.iterdir()):
@@ -85,14 +95,25 @@ def _claim(folder: Path, count: int, seed: int) -> None:
         new.write_text(json.dumps(wanted), encoding="utf-8")
 
 
+def _differences(prior: Any) -> dict[str, str]:
+    """How a prior differs from the paper's drop."""
+    usual, names = type(prior)(), [field.name for field in fields(prior)]
+    changed = {n: str(getattr(prior, n)) for n in names if getattr(prior, n) != getattr(usual, n)}
+    if "motion" in changed:
+        changed["motion"] = file_digest(prior.motion)
+    return changed | ({} if type(prior) is type(PAPER) else {"scene": scene_of(prior)})
+
+
 def _name(index: int) -> str:
     return f"{index:06d}.wav"
 
 
-def _render_batch(seed: int, batch: list[tuple[int, bool]]) -> list[tuple[dict, bytes | None]]:
+def _render_batch(
+    prior: EventPrior, seed: int, batch: list[tuple[int, bool]]
+) -> list[tuple[dict, bytes | None]]:
     results = []
     for index, on_disk in batch:
-        drop = dataset_drop(seed, index)
-        sound = None if on_disk else wav_bytes(render(drop))
-        results.append(({"file": _name(index)} | drop.latents(), sound))
+        event = dataset_event(prior, seed, index)
+        sound = None if on_disk else wav_bytes(event.clip())
+        results.append(({"file": _name(index)} | event.latents(), sound))
     return results

@@ -1,8 +1,11 @@
 """The drop scene: a solid released from rest above a hard surface."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from .bank import Body
 from .errors import InputError, unknown
@@ -53,12 +56,7 @@ class Drop:
     def __post_init__(self) -> None:
         if self.mesh is None:
             shape_named(self.shape)
-        for name, (low, high, unit) in LIMITS.items():
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                raise InputError(
-                    f"{name} must be between {low:g} and {high:g}{unit}, not {value:g}"
-                )
+        check_limits(self, LIMITS)
         if self.setting not in LISTENERS:
             raise unknown("setting", self.setting, LISTENERS)
         if self.setting == "tabletop" and self.size > LARGEST_ON_TABLE:
@@ -93,6 +91,25 @@ class Drop:
         names = ("shape", "specific_modulus", "height", "restitution", "alpha", "beta", "material")
         turned = {f"rotation_{axis}": v for axis, v in zip("xyzw", self.rotation, strict=True)}
         return {name: getattr(self, name) for name in (*names, "size")} | turned
+
+    def describe(self) -> str:
+        return (
+            f"{self.shape}, {self.material}, from {self.height:.2f} m (specific modulus "
+            f"{self.specific_modulus:.3g}, alpha {self.alpha:.2g}, beta {self.beta:.3g}, "
+            f"restitution {self.restitution:.2f})"
+        )
+
+    def clip(self) -> np.ndarray:
+        from .render import render
+
+        return render(self)
+
+
+def check_limits(record: object, names: Iterable[str]) -> None:
+    for name in names:
+        value, (low, high, unit) = getattr(record, name), LIMITS[name]
+        if value is not None and not low <= value <= high:
+            raise InputError(f"{name} must be between {low:g} and {high:g}{unit}, not {value:g}")
 
 
 def within_limits(values: dict[str, float]) -> dict[str, Any]:

@@ -24,10 +24,8 @@ def excite(
 ) -> Ringing:
     """The audible modes of `solid` and their pressure amplitudes at the listener, in pascals."""
     natural = solid.frequencies * np.sqrt(specific_modulus) / size
-    decay = (alpha * natural**2 + beta) / 2
-    modes = np.flatnonzero((natural < 2 * np.pi * HIGHEST_FREQUENCY) & (decay < natural))
-    natural, decay = natural[modes], decay[modes]
-    damped = np.sqrt(natural**2 - decay**2)
+    modes, poles = audible_modes(natural, alpha, beta)
+    natural = natural[modes]
 
     vectors = np.stack([impacts.listeners, impacts.points / size, impacts.impulses], axis=1)
     fold(vectors, solid.mirrors)
@@ -39,9 +37,16 @@ def excite(
     distances = np.linalg.norm(impacts.listeners, axis=1, keepdims=True)
     radiated = far_field(solid, modes, natural * size / SPEED_OF_SOUND, vectors[:, 0] / distances)
     # A modal impulse J gives the motion (J / ω) sin(ωt); the far field turns motion into pressure.
-    gain = 1j * AIR_DENSITY * size**2 * solid.volume / (4 * np.pi) * natural**2 / damped
+    gain = 1j * AIR_DENSITY * size**2 * solid.volume / (4 * np.pi) * natural**2 / poles.imag
     amplitudes = driven / distances * gain * radiated
-    return Ringing(impacts.times, 1j * damped - decay, np.ascontiguousarray(amplitudes))
+    return Ringing(impacts.times, poles, np.ascontiguousarray(amplitudes))
+
+
+def audible_modes(natural: np.ndarray, alpha: float, beta: float) -> tuple[np.ndarray, np.ndarray]:
+    """Which `natural` angular frequencies are below 20 kHz and not overdamped, and their poles."""
+    decay = (alpha * natural**2 + beta) / 2
+    modes = np.flatnonzero((natural < 2 * np.pi * HIGHEST_FREQUENCY) & (decay < natural))
+    return modes, 1j * np.sqrt(natural[modes] ** 2 - decay[modes] ** 2) - decay[modes]
 
 
 def _principal(driven: np.ndarray, share: float) -> np.ndarray:

@@ -1,8 +1,10 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and telling files apart by their contents."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 
@@ -18,3 +20,15 @@ def replacing(path: Path) -> Iterator[Path]:
         if isinstance(error, OSError) and error.filename == str(partial):
             error.filename = str(path)
         raise
+
+
+def file_digest(file: str) -> str:
+    """A file is read again only once it has changed."""
+    status = os.stat(file)  # noqa: PTH116 (this runs for every clip)
+    return _digest(file, status.st_size, status.st_mtime_ns)
+
+
+@cache
+def _digest(file: str, size: int, modified: int) -> str:
+    with Path(file).open("rb") as contents:
+        return hashlib.file_digest(contents, "sha256").hexdigest()[:16]

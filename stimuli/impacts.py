@@ -17,7 +17,7 @@ class Impacts:
     impulses: np.ndarray  # [n, 3] per unit mass, m/s
     normals: np.ndarray  # [n, 3] of the surface that is struck
     listeners: np.ndarray  # [n, 3] where the listener is, m
-    places: np.ndarray  # [n, 2] on the floor, in the world's frame, m
+    places: np.ndarray  # [n, 2] seen from above, in the world's frame, m
 
     def __len__(self) -> int:
         return len(self.times)

@@ -64,7 +64,12 @@ def sound(drop: Drop, impacts: Impacts, shortcuts: Shortcuts = EXACT) -> np.ndar
         samples = tabletop_sound(drop, body, impacts, ringing, CLIP_LENGTH, shortcuts.cutoff)
     else:
         samples = synthesise(ringing, CLIP_LENGTH, shortcuts.cutoff)
-    if drop.reverberation:
-        samples = reverberate(samples, drop.reverberation)
+    return as_clip(samples, drop.reverberation)
+
+
+def as_clip(samples: np.ndarray, reverberation: float) -> np.ndarray:
+    """Pressure in any scene as it is heard: in the room, faded out, at the standard level."""
+    if reverberation:
+        samples = reverberate(samples, reverberation)
     samples[-_FADE:] *= np.linspace(1, 0, _FADE, dtype=np.float32)
     return at_standard_level(samples)

@@ -10,9 +10,9 @@ from numba import njit
 
 from .audio import RATE
 from .drop import LISTENERS, Drop
-from .excitation import AIR_DENSITY, HIGHEST_FREQUENCY
+from .excitation import AIR_DENSITY
 from .impacts import Impacts
-from .materials import MATERIALS
+from .plate import WOOD_COMPLIANCE, plate
 from .solid import SPEED_OF_SOUND, Solid
 from .synthesis import Ringing, synthesise
 
@@ -20,7 +20,6 @@ from .synthesis import Ringing, synthesise
 BOARD = np.array([0.9, 0.6])  # m
 THICKNESS = 0.025  # m
 ORIGIN = np.array([0.34, 0.26])  # m from the board's corner to the point below the release
-_WOOD, _WOOD_POISSON_RATIO = MATERIALS["wood"], 0.25
 
 _CORNER_RADIUS = 0.05  # of the size; Hertz's law needs a rounded corner
 _LONGEST_CONTACT = 0.01  # s
@@ -33,32 +32,48 @@ def tabletop_sound(
     """Pressure in pascals, given how ideal impulses would ring the solid's `own` modes."""
     mass = drop.density * solid.volume * drop.size**3
     pushes = (impacts.impulses * impacts.normals).sum(axis=1)  # m/s
-    durations = np.minimum(contact_times(drop, solid, impacts), _LONGEST_CONTACT)
-    pulses = _pulses(durations)
+    pulses = force_pulses(contact_times(drop, solid, impacts))
     board = board_ringing(impacts.times, impacts.places, mass * pushes)
     both = Ringing(
         impacts.times, np.r_[own.poles, board.poles], np.c_[own.amplitudes, board.amplitudes]
     )
-    samples = softened(both, pulses, length + _WINDOW, cutoff)
-
     radius = drop.size * np.cbrt(3 * solid.volume / (4 * np.pi))
+    return solid_sound(both, impacts, pulses, radius, length, cutoff)
+
+
+def solid_sound(
+    ringing: Ringing,
+    impacts: Impacts,
+    pulses: np.ndarray,
+    radius: float,
+    length: int,
+    cutoff: float,
+) -> np.ndarray:
+    """The softened ringing, and the acceleration noise of a solid with this mean radius."""
+    samples = softened(ringing, pulses, length + _WINDOW, cutoff)
     toward = (impacts.impulses * impacts.listeners).sum(axis=1) / (impacts.listeners**2).sum(axis=1)
     for start, noise in zip(
-        both.starts, acceleration_noise(pulses, radius) * toward[:, None], strict=True
+        ringing.starts, acceleration_noise(pulses, radius) * toward[:, None], strict=True
     ):
         samples[start : start + _WINDOW] += noise
     return samples[:length]
 
 
 def contact_times(drop: Drop, solid: Solid, impacts: Impacts) -> np.ndarray:
-    """Hertz's 2.87 (m² / (R E*² v))^(1/5) in seconds, with the mass felt at the contact."""
+    """In seconds, with the mass that is felt at the contact."""
     levers = np.cross(impacts.points / drop.size, impacts.normals)
     felt = 1 / (1 + (levers**2 / solid.inertia).sum(axis=1))
     speeds = (impacts.impulses * impacts.normals).sum(axis=1) / (felt * (1 + drop.restitution))
     mass = felt * drop.density * solid.volume * drop.size**3
     radius = drop.size * max(solid.hull[:, 3].max(), _CORNER_RADIUS)
     compliance = (1 - drop.poisson_ratio**2) / (drop.specific_modulus * drop.density)
-    compliance += (1 - _WOOD_POISSON_RATIO**2) / (_WOOD.specific_modulus * _WOOD.density)
+    return hertz_time(mass, radius, compliance + WOOD_COMPLIANCE, speeds)
+
+
+def hertz_time(
+    mass: np.ndarray, radius: np.ndarray | float, compliance: np.ndarray | float, speeds: np.ndarray
+) -> np.ndarray:
+    """Hertz's 2.87 (m² / (R E*² v))^(1/5) in seconds. The compliance is 1 / E*."""
     return 2.868 * ((mass * compliance) ** 2 / (radius * np.maximum(speeds, 1e-3))) ** 0.2
 
 
@@ -90,8 +105,9 @@ def softened(ringing: Ringing, pulses: np.ndarray, length: int, cutoff: float) -
     return samples
 
 
-def _pulses(durations: np.ndarray) -> np.ndarray:
+def force_pulses(durations: np.ndarray) -> np.ndarray:
     """Hertz's force, close to sin^(3/2), as the share [impacts, samples] of each impulse."""
+    durations = np.minimum(durations, _LONGEST_CONTACT)
     width = int(durations.max(initial=0) * RATE) + 2
     phase = np.linspace(0, 1, 200)
     delivered = np.cumsum(np.sin(np.pi * phase).clip(0) ** 1.5)
@@ -102,13 +118,7 @@ def _pulses(durations: np.ndarray) -> np.ndarray:
 @cache
 def _board() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Wavenumbers [modes, 2], poles, and the pressure per unit impulse at an antinode."""
-    wavenumbers = np.pi * (np.indices((40, 40)).reshape(2, -1).T + 1) / BOARD
-    stiffness = THICKNESS * np.sqrt(_WOOD.specific_modulus / (12 * (1 - _WOOD_POISSON_RATIO**2)))
-    natural = stiffness * (wavenumbers**2).sum(axis=1)
-    audible = np.argsort(natural)[: (natural < 2 * np.pi * HIGHEST_FREQUENCY).sum()]
-    wavenumbers, natural = wavenumbers[audible], natural[audible]
-    decay = (_WOOD.alpha * natural**2 + _WOOD.beta) / 2
-    damped = np.sqrt(natural**2 - decay**2)
+    wavenumbers, natural, poles, modal_mass = plate(BOARD, THICKNESS)
 
     # Rayleigh's integral, since the listener is too close for a far field.
     cell = 0.004  # m
@@ -123,9 +133,8 @@ def _board() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         @ np.sin(ky * y)
         for (kx, ky), omega in zip(wavenumbers, natural.tolist(), strict=True)
     ]
-    modal_mass = _WOOD.density * THICKNESS * BOARD.prod() / 4
-    gains = 1j * AIR_DENSITY * natural**2 / damped * np.array(heard) * cell**2 / (2 * np.pi)
-    return wavenumbers, 1j * damped - decay, gains / modal_mass
+    gains = 1j * AIR_DENSITY * natural**2 / poles.imag * np.array(heard) * cell**2 / (2 * np.pi)
+    return wavenumbers, poles, gains / modal_mass
 
 
 @njit(cache=True)
