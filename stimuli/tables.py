@@ -1,5 +1,6 @@
 """Tables as people save them: CSV with any usual separator, TSV, and Excel workbooks."""
 
+import codecs
 import csv
 import re
 import warnings
@@ -37,6 +38,14 @@ def read_table(path: Path, expected: Collection[str], largest: int = LARGEST_TAB
     `column_name`, the index is the row's number in a spreadsheet, and empty rows are left out.
     """
     wanted = {column_name(name) for name in expected}
+    return _under(*read_cells(path, expected, largest), wanted, path)
+
+
+def read_cells(
+    path: Path, expected: Collection[str], largest: int = LARGEST_TABLE
+) -> tuple[list[str], pd.DataFrame]:
+    """As `read_table`, but the header as it is written, and the columns by their position."""
+    wanted = {column_name(name) for name in expected}
     _check_size(path, path.stat().st_size, largest)
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: this kind of spreadsheet is not read; save it as xlsx or CSV")
@@ -45,8 +54,7 @@ def read_table(path: Path, expected: Collection[str], largest: int = LARGEST_TAB
     else:
         header, cells = _text(path, wanted)
     cells = pd.DataFrame({place: relabelled(cells[place], str.strip) for place in cells})
-    cells = cells[(cells != "").any(axis=1)]
-    return _under(header, cells, wanted, path)
+    return header, cells[(cells != "").any(axis=1)]
 
 
 def relabelled(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
@@ -91,8 +99,10 @@ def _find_header(rows: Iterable[list[str]], wanted: set[str]) -> tuple[tuple[int
 
 
 def _text(path: Path, wanted: set[str]) -> tuple[list[str], pd.DataFrame]:
+    with path.open("rb") as raw:  # Excel's "Unicode text" is UTF-16, and starts by saying so
+        encoding = "utf-16" if raw.read(2) == codecs.BOM_UTF16_LE else "utf-8-sig"
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with path.open(encoding=encoding, newline="") as file:
             start = file.read(1_000_000).splitlines(keepends=True)[: 10 * _HEADER_WITHIN]
         csv.field_size_limit(1_000_000)
         readings = {
@@ -117,7 +127,7 @@ def _text(path: Path, wanted: set[str]) -> tuple[list[str], pd.DataFrame]:
                 index_col=False,
                 skiprows=place,
                 dtype="category",
-                encoding="utf-8-sig",
+                encoding=encoding,
                 na_filter=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,

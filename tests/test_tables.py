@@ -22,6 +22,7 @@ def read(tmp_path, text, **limits):
     [
         "clip_name,height\na b,1.5\nc,2\n",
         "\ufeffClip Name;HEIGHT\r\na b;1,5\r\nc;2\r\n",
+        "clip_name\theight\r\na b\t1.5\r\nc\t2\r\n".encode("utf-16"),
         "clip_name,height\ra b,1.5\rc,2",
         "sep=;\nHeight, by clip;;\n\n clip.name ; height;\n;;\n a b ; 1,5 ;\n\nc;2;\n;;\n",
         'height\tclip-name\n1.5\t"a b"\n2\tc\n',
