@@ -10,11 +10,12 @@ import numpy as np
 
 from ..stimuli.drop import Drop
 from ..stimuli.prior import Prior
+from ..stimuli.scenes import Event, EventPrior
 from ..stimuli.shapes import Shape
 from .recordings import Recording
 from .tasks import Task, height_task, material_task, shape_task
 
-Sampler = Callable[[int, np.random.Generator], Sequence[Drop | Recording]]
+Sampler = Callable[[int, np.random.Generator], Sequence[Event | Recording]]
 
 # One of each combination of attributes, in pairs that differ in as many as possible.
 _CLEAREST_EXAMPLES = ("cube", "teardrop", "tetrahedron", "sphere", "cone", "cylinder")
@@ -28,8 +29,9 @@ class Block:
     tests: Sampler
     examples: Sampler
     shows: Literal["shape", "fall"] | None = None  # beside each example
-    simulated: bool = True  # whether its clips are drops, which models can answer for
+    simulated: bool = True  # whether its clips are of the scene, which models can answer for
     anchors: int = 0  # how many of the first examples stay at hand during the trials
+    told: EventPrior | None = None  # what observers know here, if more than the study's prior
 
 
 def shape_block(prior: Prior) -> Block:

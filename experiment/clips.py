@@ -6,7 +6,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -17,18 +17,16 @@ from ..stimuli.audio import RATE, wav_bytes
 from ..stimuli.drop import DURATION, Drop
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
-from ..stimuli.materials import Material
 from ..stimuli.parallel import parallel_map
+from ..stimuli.scenes import Event
 from .recordings import Beeps, Recording
 from .study import Study
 
 Role = Literal["test", "example", "catch", "volume"]
-Stimulus = Drop | Recording | Beeps
+Stimulus = Event | Recording | Beeps
 Planned = tuple[str | None, Role, Stimulus]  # the first is the block
 
 POSES_PER_SECOND = 100
-_RINGING = Material(7e6, alpha=1e-8, beta=2, restitution=0.7)
-_DULL = Material(27e6, alpha=8e-6, beta=30, restitution=0.7)
 
 
 @dataclass(frozen=True)
@@ -55,24 +53,23 @@ class Clip:
         return folder / "clips" / f"{self.item}.wav"
 
 
-def stored_form(stimulus: Stimulus) -> dict[str, Any]:
-    """A mesh is stored by name alone, so that the study's folder can move."""
-    return {key: value for key, value in asdict(stimulus).items() if key != "mesh"}
+def stored_form(stimulus: Any) -> dict[str, Any]:
+    """Without the paths of the experimenter's files, so that the study's folder can move."""
+    return {key: value for key, value in asdict(stimulus).items() if key not in ("mesh", "motion")}
 
 
 def from_stored_form(study: Study, stored: dict[str, Any]) -> Stimulus:
-    if "shape" not in stored:
-        return Recording(**stored) if "file" in stored else Beeps(**stored)
-    shape = study.prior.shapes.get(stored["shape"])
-    return Drop(**stored, mesh=shape.mesh if shape else None)
+    if "file" in stored:
+        return Recording(**stored)
+    if "frequency" in stored:
+        return Beeps(**stored)
+    return study.settings.scene.restored(stored, study.prior)
 
 
 def draw_stimuli(study: Study) -> Iterator[Planned]:
     """Every clip's block, role and stimulus. Each block and role has its own random stream."""
-    # The loudest and the faintest kind of sound, for setting the volume.
-    sample = replace(study.prior.sample(np.random.default_rng(0)), shape="cube", mesh=None)
-    for material in (_RINGING, _DULL):
-        yield None, "volume", sample.made_of(material)
+    for event in study.settings.scene.loud_and_faint(study.prior):
+        yield None, "volume", event
     for name, block in study.blocks.items():
         counts = study.settings.blocks[name]
         seeds = [study.settings.seed, zlib.crc32(name.encode())]
@@ -128,16 +125,16 @@ def _sounds(study: Study, planned: list[Planned]) -> Iterator[tuple[bytes, list]
         lengths = [len(recording.samples(study.folder)) for recording in recordings]
         return max(RATE, *lengths) if lengths else DURATION * RATE
 
-    drops = [
+    events = [
         (stimulus, role == "example" and study.blocks[str(block)].shows == "fall")
         for block, role, stimulus in planned
-        if isinstance(stimulus, Drop)
+        if not isinstance(stimulus, Recording | Beeps)
     ]
     # Unless the engine is loaded already, other processes run it, and a server stays small.
     jobs = 1 if "numba" in sys.modules else 2
-    with closing(parallel_map(_render, drops, len(drops), jobs)) as rendered:
+    with closing(parallel_map(_render, events, len(events), jobs)) as rendered:
         for block, _, stimulus in planned:
-            if isinstance(stimulus, Drop):
+            if not isinstance(stimulus, Recording | Beeps):
                 yield next(rendered)
                 continue
             samples = (
@@ -148,16 +145,16 @@ def _sounds(study: Study, planned: list[Planned]) -> Iterator[tuple[bytes, list]
             yield wav_bytes(np.pad(samples, (0, length(block) - len(samples)))), []
 
 
-def _render(job: tuple[Drop, bool]) -> tuple[bytes, list]:
-    from ..stimuli.fall import STEP_RATES, trajectory
-    from ..stimuli.render import render
+def _render(job: tuple[Any, bool]) -> tuple[bytes, list]:
+    event, shown = job
+    return wav_bytes(event.clip()), _poses(event) if shown else []
 
-    drop, shown = job
-    if not shown:
-        return wav_bytes(render(drop)), []
+
+def _poses(drop: Drop) -> list[list[float]]:
+    from ..stimuli.fall import STEP_RATES, trajectory
+
     motion, every = trajectory(drop), STEP_RATES[drop.setting] // POSES_PER_SECOND
-    poses = np.c_[motion.positions, motion.orientations][::every].round(4).tolist()
-    return wav_bytes(render(drop)), poses
+    return np.c_[motion.positions, motion.orientations][::every].round(4).tolist()
 
 
 def _store(path: Path, sound: bytes) -> None:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -10,7 +11,6 @@ from ..stimuli.bank import bank_digest, solve_missing
 from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
-from ..stimuli.prior import Prior
 from . import schema
 from .blocks import Block
 from .clips import (
@@ -24,6 +24,7 @@ from .clips import (
 )
 from .database import Database
 from .facts import read_facts
+from .scene import SceneSettings
 from .study import STUDY_FILE, Study
 
 
@@ -32,7 +33,8 @@ class Design:
     id: int
     bank: str  # the digest of the bank that made the clips
     clips: dict[str, Clip]  # by item
-    prior: Prior
+    scene: SceneSettings
+    prior: Any  # of the scene's own type
     blocks: dict[str, Block] = field(compare=False)
 
     @cached_property
@@ -40,7 +42,7 @@ class Design:
         return bool(self.select("catch"))
 
     def heard_by_models(self) -> list[str]:
-        """The blocks whose answers follow from the latents of a drop."""
+        """The blocks whose answers follow from the latents of the scene."""
         return [name for name, block in self.blocks.items() if block.simulated]
 
     def select(self, role: Role, block: str | None = None) -> list[Clip]:
@@ -107,7 +109,7 @@ def _find(study: Study, settings: str, connection: sa.Connection) -> Design | No
         )
         for r in rows
     }
-    return Design(design.id, design.bank, clips, study.prior, study.blocks)
+    return Design(design.id, design.bank, clips, study.settings.scene, study.prior, study.blocks)
 
 
 def _record(
@@ -130,4 +132,4 @@ def _record(
         for position, clip in enumerate(clips.values())
     ]
     connection.execute(sa.insert(schema.clips), rows)
-    return Design(number, bank_digest(), clips, study.prior, study.blocks)
+    return Design(number, bank_digest(), clips, study.settings.scene, study.prior, study.blocks)

@@ -1,4 +1,4 @@
-"""Sounds of a study that are not drops: an experimenter's recordings, and catch trials."""
+"""Sounds of a study that are not of its scene: an experimenter's recordings, and catch trials."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,22 +1,18 @@
-"""The study file's `[scene]` and `[materials]`: what falls, and where."""
+"""The study file's `[scene]` and `[materials]`, and what a study needs of any scene."""
 
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from ..stimuli.bank import MESH_SUFFIXES
-from ..stimuli.drop import SIZE, Drop
-from ..stimuli.errors import InputError, unknown
-from ..stimuli.materials import MATERIALS, PAPER_MATERIALS, Material
-from ..stimuli.prior import Prior, Range
-from ..stimuli.shapes import SHAPES, Shape, shape_named
+from ..stimuli.materials import Material
+from ..stimuli.scenes import Event, EventPrior
 from ..stimuli.solid import POISSON_RATIO
+from .blocks import Block
 from .sections import Section
-
-# No point of a solid is further from its centre than about a cube's corner, in units of its size.
-_REACH = 0.9
 
 
 class MaterialSettings(Section):
@@ -32,82 +28,35 @@ class MaterialSettings(Section):
         return Material(self.youngs_modulus / self.density, **constants)
 
 
-class ShapeSettings(Section):
-    """A primitive's name or a mesh file. The shape block needs the attributes of a mesh."""
-
-    shape: str
-    edge: bool | None = None
-    curved: bool | None = None
-    pointy: bool | None = None
-
-    @property
-    def is_mesh(self) -> bool:
-        return self.shape.lower().endswith(MESH_SUFFIXES)
-
-
-def _bare_name(given: Any) -> Any:
-    return {"shape": given} if isinstance(given, str) else given
-
-
 class SceneSettings(Section):
-    shapes: tuple[Annotated[ShapeSettings, BeforeValidator(_bare_name)], ...] = ()
-    materials: tuple[str, ...] = ()
-    size: float = SIZE
-    heights: tuple[float, float] = (1, 2)
+    """Each scene has a subclass, with its own settings and its built-in blocks."""
+
+    blocks: ClassVar[Mapping[str, Callable[[Any], Block]]]  # from the prior
+    latents: ClassVar[bool] = False  # whether a block of the experimenter's own can ask for one
+
+    kind: str = "drop"
     setting: str = "ideal"
     reverberation: float = 0
     noise: float | None = None
 
+    @abstractmethod
+    def prior(
+        self, own: dict[str, MaterialSettings], folder: Path, blocks: Collection[str]
+    ) -> EventPrior:
+        """The prior that the settings describe, checked against the engine's limits."""
 
-def scene_prior(
-    scene: SceneSettings, own: dict[str, MaterialSettings], folder: Path, attributes_needed: bool
-) -> Prior:
-    """The prior that the settings describe, checked against the engine's limits."""
-    known = MATERIALS | {name: settings.material() for name, settings in own.items()}
-    names = [name.lower() for name in scene.materials] or [*PAPER_MATERIALS, *own]
-    for name in names:
-        if name not in known:
-            raise unknown("material", name, known)
-    for name in own:
-        try:
-            Drop("cube", 1e6, 1, 0, 0, 0).made_of(known[name])
-        except InputError as error:
-            raise InputError(f"in [materials.{name}], {error}") from None
-    shapes = dict(_shape(settings, folder, attributes_needed) for settings in scene.shapes)
-    if len(shapes) < len(scene.shapes):
-        raise InputError("two of scene.shapes have the same name; rename or remove one")
-    low, high = scene.heights
-    prior = Prior(
-        shapes or dict(SHAPES),
-        {name: known[name] for name in names},
-        only_materials=bool(scene.materials),
-        heights=Range(low, high),
-        size=scene.size,
-        setting=scene.setting.lower(),
-        reverberation=scene.reverberation,
-        noise=scene.noise,
-    )
-    if not _REACH * scene.size + 0.005 < low < high <= 20:
-        raise InputError(
-            f"scene.heights must rise from above {_REACH * scene.size + 0.005:.3g} m, where a "
-            f"solid of this size clears the floor, to at most 20 m; it is [{low:g}, {high:g}]"
-        )
-    prior.sample(np.random.default_rng(0))  # a drop checks the rest of the scene
-    return prior
+    @abstractmethod
+    def digests(self, prior: Any) -> dict[str, str]:
+        """Of the experimenter's files that decide the sound, by name."""
 
+    @abstractmethod
+    def restored(self, stored: dict[str, Any], prior: Any) -> Event:
+        """An event from its fields in the database, which hold no path."""
 
-def _shape(settings: ShapeSettings, folder: Path, attributes_needed: bool) -> tuple[str, Shape]:
-    attributes = settings.model_dump(exclude={"shape"})
-    if not settings.is_mesh:
-        if set(attributes.values()) != {None}:
-            raise InputError(f"the attributes of {settings.shape} are fixed; give just its name")
-        return settings.shape.lower(), shape_named(settings.shape.lower())
-    if attributes_needed and None in attributes.values():
-        raise InputError(
-            f"the shape block needs the attributes of {settings.shape}; write "
-            f'{{ shape = "{settings.shape}", edge = true, curved = true, pointy = false }}'
-        )
-    file = (folder / settings.shape).resolve()
-    if not file.is_file():
-        raise InputError(f"there is no mesh at {file}; paths start from the study's folder")
-    return file.name, Shape(mesh=str(file), **{k: bool(v) for k, v in attributes.items()})
+    @abstractmethod
+    def loud_and_faint(self, prior: Any) -> Sequence[Event]:
+        """The two extremes of the sound, for setting the volume."""
+
+    @abstractmethod
+    def misperceived(self, event: Any, prior: Any, rng: np.random.Generator) -> Event:
+        """What a simulated participant takes the event for."""

@@ -62,6 +62,8 @@ def _block(name: str, design: Design) -> dict[str, Any]:
                 "options": task.options,
                 "explanation": task.explanation,
                 "pictures": task.pictures,
+                "picks": task.picks,
+                "choices": task.choices,
             }
             for task in block.tasks
         ],

@@ -3,12 +3,23 @@
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ..stimuli.errors import InputError, unknown
-from .blocks import BLOCKS
+from .box_scene import BoxSettings
+from .drop_scene import DropSettings
 from .scene import MaterialSettings, SceneSettings
 from .sections import Section, match_keys
+
+SCENE_SETTINGS: dict[str, type[SceneSettings]] = {"drop": DropSettings, "box": BoxSettings}
 
 
 def plain_name(name: str) -> str:
@@ -107,8 +118,8 @@ class Settings(Section):
     seed: int = Field(ge=0)
     consent: str = Field(min_length=1)  # Markdown
     database: str = ""
+    scene: SerializeAsAny[SceneSettings] = Field(default_factory=DropSettings)
     blocks: dict[str, BlockSettings] = Field(min_length=1, max_length=30)
-    scene: SceneSettings = Field(default_factory=SceneSettings)
     materials: dict[str, MaterialSettings] = Field(default_factory=dict)
     assignment: AssignmentSettings = Field(default_factory=AssignmentSettings)
     quality: QualitySettings = Field(default_factory=QualitySettings)
@@ -124,9 +135,24 @@ class Settings(Section):
             plain_name(name)
         return match_keys(given, "name", None)
 
+    @field_validator("scene", mode="before")
+    @classmethod
+    def _of_its_kind(cls, given: Any) -> SceneSettings:
+        if not isinstance(given, dict):
+            return DropSettings.model_validate(given)
+        given = match_keys(given, "setting", None)
+        if (kind := str(given.get("kind", "drop")).lower()) not in SCENE_SETTINGS:
+            raise unknown("kind", kind, SCENE_SETTINGS)
+        return SCENE_SETTINGS[kind].model_validate(given | {"kind": kind})
+
     @field_validator("blocks")
     @classmethod
-    def _known_or_defined(cls, blocks: dict[str, BlockSettings]) -> dict[str, BlockSettings]:
+    def _known_or_defined(
+        cls, blocks: dict[str, BlockSettings], others: ValidationInfo
+    ) -> dict[str, BlockSettings]:
+        if (scene := others.data.get("scene")) is None:
+            return blocks  # the scene's own mistake is reported
+        built_in = {name: kind for kind, known in SCENE_SETTINGS.items() for name in known.blocks}
         for name, block in blocks.items():
             own = (
                 block.question
@@ -135,9 +161,13 @@ class Settings(Section):
                 or block.options
                 or block.boundaries
             )
-            if not own and name not in BLOCKS:
-                raise InputError(f"{unknown('block', name, BLOCKS)}, or give it a question")
-            if own and (name in BLOCKS or name.startswith("shape-")):
+            if not own and built_in.get(name, scene.kind) != scene.kind:
+                raise InputError(f'{name} needs kind = "{built_in[name]}" under [scene]')
+            if not own and name not in scene.blocks:
+                raise InputError(f"{unknown('block', name, scene.blocks)}, or give it a question")
+            if block.latent and not scene.latents:
+                raise InputError(f"the {scene.kind} scene has no {block.latent}; remove {name}")
+            if own and (name in built_in or name.startswith(("shape-", "balls-"))):
                 raise InputError(f"{name} is built in; give your own task another name")
             if own and not (block.question and bool(block.latent) != bool(block.recordings)):
                 raise InputError(f"{name} needs a question, and either a latent or recordings")

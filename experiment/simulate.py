@@ -16,20 +16,17 @@ from typing import Any
 import httpx
 import numpy as np
 
-from ..stimuli.drop import Drop, within_limits
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
-from ..stimuli.prior import Prior
 from .design import Design
 from .facts import Signer
-from .recordings import Beeps
+from .recordings import Beeps, Recording
 from .stages import SKIP_CHECKS
 
 _AT_ONCE = 8
 _NEVER_BY_PROXY = {"all://127.0.0.1": None, "all://localhost": None}
 _PATIENCE = 60  # s without a server
-_LAPSE = 0.05
-_UNRECOGNISED = 0.5
+_UNRECOGNISED = 0.5  # of recordings
 
 
 @dataclass(frozen=True)
@@ -70,22 +67,6 @@ def simulate(
         cause = str(error).partition("\n")[0]
         raise InputError(f"no study answers at {url} ({cause}); check `clonk serve`") from None
     return Simulation(count, sum(acknowledged), len(acknowledged), seconds)
-
-
-def misperceive(drop: Drop, prior: Prior, rng: np.random.Generator) -> Drop:
-    guess = prior.sample(rng)
-    if rng.random() < _LAPSE:
-        return guess
-    modulus, height, restitution, alpha, beta = rng.standard_normal(5).tolist()
-    noisy = {
-        "specific_modulus": drop.specific_modulus * 1.6**modulus,
-        "height": drop.height + 0.3 * height * (prior.heights.high - prior.heights.low),
-        "restitution": drop.restitution + 0.1 * restitution,
-        "alpha": drop.alpha * 3**alpha,
-        "beta": drop.beta * 3**beta,
-    }
-    shape = guess.shape if rng.random() < _UNRECOGNISED else drop.shape
-    return replace(drop, **prior.shaped(shape), **within_limits(noisy))
 
 
 def _check_clips(client: httpx.Client, design: Design) -> None:
@@ -152,8 +133,8 @@ def _respond(design: Design, item: str, block: str, observer: str) -> dict[str, 
     rng = np.random.default_rng([zlib.crc32(observer.encode()), int(item, 16)])
     if isinstance(stimulus, Beeps):
         return {}
-    if isinstance(stimulus, Drop):
-        stimulus = misperceive(stimulus, design.prior, rng)
+    if not isinstance(stimulus, Recording):
+        stimulus = design.scene.misperceived(stimulus, design.prior, rng)
     elif rng.random() < _UNRECOGNISED:
         stimulus = replace(stimulus, label=str(rng.choice(tasks[0].options)))
     return {task.name: task.answer(stimulus) for task in tasks}

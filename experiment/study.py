@@ -9,12 +9,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..stimuli.bank import mesh_digest
 from ..stimuli.errors import InputError, unknown
-from ..stimuli.prior import Prior
-from .blocks import BLOCKS, Block
+from .blocks import Block
 from .own_blocks import own_block, recordings_digest
-from .scene import scene_prior
 from .sections import describe
 from .settings import Settings
 
@@ -28,15 +25,15 @@ _SECONDS_PER_CLIP = 8
 class Study:
     folder: Path
     settings: Settings
-    prior: Prior
+    prior: Any  # of the scene's own type
 
     @cached_property
     def blocks(self) -> dict[str, Block]:
-        blocks = {}
+        blocks, built_in = {}, self.settings.scene.blocks
         for name, chosen in self.settings.blocks.items():
             block = (
-                BLOCKS[name](self.prior)
-                if name in BLOCKS
+                built_in[name](self.prior)
+                if name in built_in
                 else own_block(name, chosen, self.prior, self.folder)
             )
             blocks[name] = replace(block, instructions=chosen.instructions or block.instructions)
@@ -54,8 +51,8 @@ class Study:
 
     def scene(self) -> dict[str, Any]:
         """How the scene differs from the paper's, by the names in the file."""
-        meshes = {name: shape.mesh for name, shape in self.prior.shapes.items() if shape.mesh}
-        digests = {f"the digest of {name}": mesh_digest(mesh) for name, mesh in meshes.items()}
+        own = self.settings.scene.digests(self.prior)
+        digests = {f"the digest of {name}": digest for name, digest in own.items()}
         return self._chosen({"scene": True, "materials": True}) | digests
 
     def design(self) -> dict[str, Any]:
@@ -104,11 +101,7 @@ def load_study(path: Path | str) -> Study:
     try:
         text = file.read_text(encoding="utf-8-sig")
         settings = Settings.model_validate(tomllib.loads(text))
-        prior = scene_prior(
-            settings.scene, settings.materials, file.parent, "shape" in settings.blocks
-        )
-        if "material" in settings.blocks and len(prior.materials) < 2:
-            raise InputError("the material block needs at least two of scene.materials")
+        prior = settings.scene.prior(settings.materials, file.parent, settings.blocks)
         study = Study(file.parent, settings, prior)
         _ = study.blocks  # building them checks the experimenter's own
         return study

@@ -8,10 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
-
 from .errors import InputError
-from .files import file_digest
+from .files import cache_folder, file_digest
 from .parallel import Progress, parallel_map, silent
 from .shapes import SHAPES, shape_named
 from .solid import POISSON_RATIO, Solid
@@ -84,9 +82,8 @@ def _file(body: Body) -> Path:
         if body.poisson_ratio == POISSON_RATIO:
             return bank_folder() / f"{body.shape}.npz"
     name = body.shape if body.mesh is None else mesh_digest(body.mesh)
-    shelf = Path(os.environ.get("CLONK_CACHE") or user_cache_path("clonk"))
     # A new solver comes with a new bank, so the bank's digest retires what the old one made.
-    return shelf / bank_digest() / f"{name}-{float(body.poisson_ratio)}.npz"
+    return cache_folder() / bank_digest() / f"{name}-{float(body.poisson_ratio)}.npz"
 
 
 def _solve_all(bodies: dict[Path, Body], jobs: int | None, progress: Progress) -> int:

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and telling files apart by their contents."""
+"""Files: where they are cached, writing one whole or not at all, and telling them apart."""
 
 import hashlib
 import os
@@ -6,6 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def cache_folder() -> Path:
+    """For whatever takes long to make, and can be made again."""
+    return Path(os.environ.get("CLONK_CACHE") or user_cache_path("clonk"))
 
 
 @contextmanager

@@ -85,9 +85,14 @@ class Prior:
                 return near
         raise InputError(f"{name} and {nearest} have the same modulus, damping and restitution")
 
+    def neighbourhood(self, name: str) -> tuple[Material, Material]:
+        """The least and the most of each constant that `sample_near` draws for a material."""
+        least, most = (_shifted(self.materials[name], *[way] * 4) for way in (-1, 1))
+        return least, most
+
     def ranges(self) -> dict[str, Range]:
         """Table 2's ranges, widened to cover everything that is drawn near the materials."""
-        extremes = [_shifted(m, *[way] * 4) for m in self.materials.values() for way in (-1, 1)]
+        extremes = [m for name in self.materials for m in self.neighbourhood(name)]
         widened = {"height": self.heights}
         for name in ("restitution", "alpha", "beta"):
             span = TABLE_2[name]

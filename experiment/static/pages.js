@@ -2,6 +2,7 @@
 
 import { build, capitalised, formatted, paragraphs } from "./dom.js";
 import { Player } from "./player.js";
+import { choice } from "./questions.js";
 import { fallAnimation, picture } from "./solids.js";
 
 export function consentPage(study) {
@@ -65,17 +66,6 @@ export function questionnairePage(questions) {
     return root;
   });
   return build("questionnaire", { form });
-}
-
-/** A disabled group of radio buttons. `nextKey` gives each its number key. */
-export function choice(name, question, values, nextKey) {
-  const options = values.map((value) => {
-    const { root, slots } = build("option", { label: capitalised(value), key: nextKey?.() ?? "" });
-    Object.assign(root.querySelector("input"), { name, value });
-    slots.key.hidden = !nextKey;
-    return root;
-  });
-  return build("question", { question, options }).root;
 }
 
 export function exitPage({ stage, observer, exit = { text: "You can close this page." } }) {

@@ -2,8 +2,9 @@
 
 import { now, stop } from "./audio.js";
 import { build } from "./dom.js";
-import { choice, exampleCard } from "./pages.js";
+import { exampleCard } from "./pages.js";
 import { Player } from "./player.js";
+import { Questions } from "./questions.js";
 
 const { ParameterType } = jsPsychModule;
 
@@ -38,27 +39,24 @@ export class ListenPlugin {
 
   async trial(display, { item, block, title, beeps, save }) {
     const player = new Player(item, "the sound");
-    let [key, focus_losses] = [0, 0];
-    const fieldsets = block.tasks.map(({ name, question, options }) =>
-      choice(name, question, options, () => String(++key)),
-    );
+    const questions = new Questions(block.tasks);
+    let focus_losses = 0;
     const anchors = block.examples.slice(0, block.anchors).map((e) => exampleCard(block, e).root);
-    const contents = { title, player: player.button, questions: fieldsets, anchors };
+    const contents = { title, player: player.button, questions: questions.elements, anchors };
     const { root: form, slots } = build("trial", contents);
-    const chosen = () => Object.fromEntries(new FormData(form));
 
     function update() {
-      for (const fieldset of fieldsets) fieldset.disabled = !player.heard;
+      for (const fieldset of questions.fieldsets) fieldset.disabled = !player.heard;
       slots.beeps.disabled = !player.heard;
-      slots.next.disabled = Object.keys(chosen()).length < block.tasks.length;
+      slots.next.disabled = !questions.complete;
       slots.waiting.textContent = player.heard ? "" : "You can answer once the sound has ended.";
     }
 
     function shortcut(event) {
       if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
       if (event.key.toLowerCase() === "p") player.button.click();
-      const option = form.querySelectorAll("input")[Number(event.key) - 1];
-      if (option && player.heard) {
+      const option = player.heard && questions.optionFor(Number(event.key));
+      if (option) {
         option.click();
         (slots.next.disabled ? option : slots.next).focus();
       }
@@ -80,7 +78,7 @@ export class ListenPlugin {
       slots.beeps.addEventListener("click", () => answer({}));
       form.addEventListener("submit", (event) => {
         event.preventDefault();
-        answer(chosen());
+        answer(questions.responses);
       });
     });
     const rt_ms = Math.round(1000 * (now() - player.firstStartedAt));

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections import Counter
 from dataclasses import asdict, dataclass
 from itertools import combinations_with_replacement
@@ -68,6 +69,12 @@ class Conditions:
     def shake(self, materials: Materials, placement: int = 0) -> "Shake":
         return Shake(materials, placement, **asdict(self.conditions))
 
+    def options(self) -> str:
+        """As they are given on the command line."""
+        given = asdict(self.conditions).items() - asdict(Conditions()).items()
+        words = [word for name, value in sorted(given) for word in (f"--{name}", str(value))]
+        return shlex.join(["--scene", "box", *words])
+
     def bodies(self) -> list[Body]:
         return [Body("sphere")]
 
@@ -118,6 +125,10 @@ class ShakePrior(Conditions):
         if self.balls is not None:
             _check_count(self.balls)
 
+    @property
+    def counts(self) -> list[int]:
+        return [self.balls] if self.balls else list(range(1, MOST_BALLS + 1))
+
     def sample(self, rng: np.random.Generator, materials: Materials | None = None) -> Shake:
         count = self.balls or rng.integers(1, MOST_BALLS + 1)
         drawn = tuple(rng.choice(BALL_MATERIALS, count).tolist())
@@ -125,10 +136,9 @@ class ShakePrior(Conditions):
 
     def probabilities(self) -> dict[Materials, float]:
         """Of every set of balls that can be drawn."""
-        counts = [self.balls] if self.balls else range(1, MOST_BALLS + 1)
         return {
-            materials: _orderings(materials) / len(BALL_MATERIALS) ** count / len(counts)
-            for count in counts
+            materials: _orderings(materials) / len(BALL_MATERIALS) ** count / len(self.counts)
+            for count in self.counts
             for materials in combinations_with_replacement(BALL_MATERIALS, count)
         }
 
