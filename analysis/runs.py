@@ -1,7 +1,9 @@
-"""Running a model on a study's clip files, with a cache that makes it resumable."""
+"""Running a model on clip files, with a cache that makes it resumable."""
 
 import hashlib
 import json
+import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,11 +12,11 @@ from ..experiment.study import Study
 from ..model.infer import infer_files
 from ..model.inference import Inference, Model
 from ..stimuli.bank import solve_missing
-from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
 from ..stimuli.installation import installation_digest
 from ..stimuli.parallel import Progress, silent
+from ..stimuli.scenes import SCENES, scene_of
 
 
 def run_model(
@@ -27,26 +29,45 @@ def run_model(
     progress: Progress = silent,
 ) -> dict[str, Inference]:
     """The model's result for each item. Only clips that it has not yet heard are run."""
-    folder = study.folder
+    files = [clip.path(study.folder) for clip in clips]
+    results = run_on_files(files, study.folder, name, model, study, jobs, scheduler, progress)
+    return {clip.item: result for clip, result in zip(clips, results, strict=True)}
+
+
+def run_on_files(
+    files: Sequence[Path],
+    folder: Path,
+    name: str,
+    model: Model,
+    study: Study | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> list[Inference]:
+    """The model's result for each file. They are kept under `folder`, by the file's hash."""
     # With the installation in the key, no result outlives the code or the bank that gave it.
-    key = f"{model!r} {study.scene()} {installation_digest()}"
-    settings = hashlib.sha256(key.encode()).hexdigest()
-    shelf = folder / "models" / f"{name}-{settings[:12]}"
+    key = f"{model!r} {study and study.scene()} {installation_digest()}"
+    label = re.sub("[^A-Za-z0-9-]", "_", name)[-40:]
+    shelf = folder / "models" / f"{label}-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
     shelf.mkdir(parents=True, exist_ok=True)
-    results = {c.item: kept for c in clips if (kept := _read(shelf / f"{c.sha256}.json"))}
-    missing = [clip for clip in clips if clip.item not in results]
+    places = [shelf / f"{hashlib.sha256(file.read_bytes()).hexdigest()}.json" for file in files]
+    results = {index: kept for index, place in enumerate(places) if (kept := _read(place))}
+    missing = [index for index in range(len(files)) if index not in results]
     if missing:
-        solve_missing(study.prior.bodies(), progress)
-        progress(f"Running {name}", len(results), len(clips))
-    heard = infer_files([clip.path(folder) for clip in missing], model, 0, jobs, scheduler)
-    for clip, result in zip(missing, heard, strict=True):
+        solve_missing(study.prior.bodies() if study else (), progress)
+        progress(f"Running {name}", len(results), len(files))
+    heard = infer_files([files[index] for index in missing], model, 0, jobs, scheduler)
+    for index, result in zip(missing, heard, strict=True):
         if isinstance(result, InputError):
             raise result
-        with replacing(shelf / f"{clip.sha256}.json") as partial:
-            partial.write_text(json.dumps(asdict(result)), encoding="utf-8")
-        results[clip.item] = result
-        progress(f"Running {name}", len(results), len(clips))
-    return {clip.item: results[clip.item] for clip in clips}
+        if not result.states:
+            raise InputError(f"{files[index]}: {name} gives no answer, since {result.poor_fit}")
+        stored = asdict(result) | {"scene": scene_of(result.estimate)}
+        with replacing(places[index]) as partial:
+            partial.write_text(json.dumps(stored, default=float), encoding="utf-8")
+        results[index] = result
+        progress(f"Running {name}", len(results), len(files))
+    return [results[index] for index in range(len(files))]
 
 
 def _read(path: Path) -> Inference | None:
@@ -54,4 +75,11 @@ def _read(path: Path) -> Inference | None:
         stored = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):  # not yet run, or cut short by a power failure
         return None
-    return Inference(tuple(Drop(**state) for state in stored["states"]), tuple(stored["distances"]))
+    return Inference(
+        tuple(SCENES[stored["scene"]].event(**state) for state in stored["states"]),
+        tuple(stored["distances"]),
+        stored["probabilities"],
+        {name: (low, high) for name, (low, high) in stored["intervals"].items()},
+        stored["poor_fit"],
+        tuple(stored["unknown"]),
+    )

@@ -7,39 +7,81 @@ from typing import Any
 import click
 
 from . import options
-from .sounds import _line
+from .progress import ShowProgress
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True)
-@click.option("--model", default="unsupervised", show_default=True)
-@click.option("--sweeps", type=int, help="Of the sampler. [default: 80]")
+@click.option("--model", help="A model's name, or your own as FILE.py:FUNCTION. [default: modal]")
+@click.option("--sweeps", type=int, help="Of a sampler. [default: 80]")
+@click.option("--weights", type=options.PATH, help="From `clonk train`, for a trained model.")
+@click.option("--recording", is_flag=True, help="For real sound: any size, level, start and room.")
+@click.option("--shapes", metavar="A,B", help="The shapes that it may be. [default: all]")
+@click.option("--plot", "plots", type=options.PATH, metavar="FOLDER", help="Draw each resynthesis.")
 @options.seed
 @options.scene
 @options.jobs
 @options.scheduler
 @options.as_json
-def infer(files: tuple[str, ...], model: str, sweeps: int | None, as_json: bool, **run: Any) -> int:
+def infer(
+    files: tuple[str, ...],
+    model: str | None,
+    sweeps: int | None,
+    weights: Path | None,
+    recording: bool,
+    shapes: str | None,
+    plots: Path | None,
+    as_json: bool,
+    **run: Any,
+) -> int:
     """Say what fell, from audio files alone."""
     from ..model.infer import infer_files
-    from ..model.registry import model_named
+    from ..model.registry import default_model, model_named
+    from ..model.verdict import as_line, as_record
     from ..stimuli.dataset import made_with_other_bank
 
+    if recording and model not in (None, "recording"):
+        raise click.UsageError("--recording has a model of its own; leave out --model")
+    name = "recording" if recording else model or default_model()
+    listener = model_named(name, strict=True, sweeps=sweeps, weights=weights, shapes=shapes)
+    if plots:
+        plots.mkdir(parents=True, exist_ok=True)
     for folder in filter(made_with_other_bank, dict.fromkeys(Path(file).parent for file in files)):
         click.echo(f"clonk: {folder} was made with another bank than the model uses", err=True)
-    status = 0
-    for file, result in zip(
-        files, infer_files(files, model_named(model, sweeps), **run), strict=True
-    ):
+    status, drawn = 0, set[Path]()
+    for file, result in zip(files, infer_files(files, listener, **run), strict=True):
         if isinstance(result, Exception):
             click.echo(f"clonk: {result}", err=True)
             status = 1
-        elif as_json:
-            about = {"model": model, "distance": result.distances[-1]}
-            click.echo(json.dumps({"file": file} | result.estimate.latents() | about))
-        else:
-            click.echo(_line(file, result.estimate.latents()))
+            continue
+        record = {"file": file, "model": name} | as_record(result)
+        click.echo(json.dumps(record) if as_json else f"{file}: {as_line(result)}")
+        if plots and result.states:
+            from ..analysis.resynthesis import plot_resynthesis
+
+            stem = Path(file).stem
+            path = plots / f"{stem}.png"
+            drawn.add(path := plots / f"{stem}-{len(drawn)}.png" if path in drawn else path)
+            plot_resynthesis(Path(file), result, path)
+            click.echo(f"Plot: {path}", err=True)
     return status
 
 
-COMMANDS = (infer,)
+@click.command()
+@click.argument("model")
+@click.option("-o", "--output", type=options.PATH, default="training", show_default=True)
+@click.option("--network", default="spectral", show_default=True, help="Or soundnet, the paper's.")
+@click.option("--clips", type=click.IntRange(2), help="[default: as for the weights that ship]")
+@click.option("--passes", type=click.IntRange(1), help="Over the clips.")
+@click.option("--sweeps", type=click.IntRange(1), help="Of the sampler that labels the clips.")
+@options.seed
+@options.jobs
+def train(model: str, output: Path, **recipe: Any) -> None:
+    """Train fully-supervised, weakly-supervised, self-supervised or recording. It resumes."""
+    from ..model.networks.train import train as train_network
+
+    file = train_network(model.lower(), output, progress=ShowProgress(), **recipe)
+    click.echo(f"Wrote {file}. Use it with: clonk infer FILE --model {model} --weights {file}")
+
+
+COMMANDS = (infer, train)

@@ -7,6 +7,7 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..stimuli.audio import RATE
+from ..stimuli.render import CLIP_LENGTH
 
 WINDOW = 5000
 HOP = WINDOW - 2000
@@ -34,6 +35,12 @@ def spectrogram(samples: np.ndarray) -> np.ndarray:
     return result
 
 
+def pooled(spectrogram: np.ndarray) -> np.ndarray:
+    """[1, 5001]: a spectrogram's level over all its frames, compressed and scaled to unit norm."""
+    levels = np.einsum("ij,ij->j", spectrogram, spectrogram)[None] ** 0.25
+    return levels / _norm(levels)
+
+
 def distance(first: np.ndarray, second: np.ndarray) -> float:
     """The l2 distance between two spectrograms: 0 when equal, √2 with nothing in common."""
     return _norm(first - second)
@@ -50,3 +57,22 @@ def onset_time(samples: np.ndarray) -> float:
 def _norm(values: np.ndarray) -> float:
     # Not BLAS, whose rounding depends on its number of threads and would steer the chain.
     return float(np.sqrt(np.einsum("ij,ij", values, values)))
+
+
+def band_powers(samples: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The mean power of the whole sound's spectrum between each two `edges`, in Hz."""
+    length = scipy.fft.next_fast_len(max(len(samples), 3 * RATE), real=True)
+    spectrum = scipy.fft.rfft(samples, length)
+    bins = np.rint(edges * length / RATE).astype(int)
+    power = spectrum.real[: bins[-1] + 1] ** 2 + spectrum.imag[: bins[-1] + 1] ** 2
+    return np.add.reduceat(power, bins)[:-1] / np.maximum(np.diff(bins), 1)
+
+
+def whole_clip(samples: np.ndarray) -> np.ndarray:
+    """The first 3 s without any constant offset, filled up with silence."""
+    clip = np.zeros(CLIP_LENGTH, np.float32)
+    heard = samples[:CLIP_LENGTH]
+    # The mean of a whole clip is not quite zero, but that of its quietest part is.
+    parts = heard[: len(heard) // _OPENING * _OPENING].reshape(-1, _OPENING)
+    clip[: len(heard)] = heard - (parts[parts.var(axis=1).argmin()].mean() if len(parts) else 0)
+    return clip

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..stimuli.audio import read_clip
 from ..stimuli.errors import InputError
@@ -23,8 +24,13 @@ def infer(samples: np.ndarray, model: Model | None = None, seed: int = 0) -> Inf
     samples = np.ascontiguousarray(samples, dtype=np.float32)
     if samples.ndim != 1 or not np.isfinite(samples).all():
         raise InputError("samples must be a one-dimensional array of finite numbers")
+    if len(samples) < 2 or not np.ptp(samples) > 0:
+        return Inference((), poor_fit="it is silent")
     entropy = int.from_bytes(hashlib.sha256(samples.data).digest())
-    return (model or model_named())(samples, np.random.default_rng([seed, entropy]))
+    model = model or model_named()
+    # BLAS rounds differently with each number of threads, and is slower with more on small work.
+    with threadpool_limits(1, "blas"):
+        return model(samples, np.random.default_rng([seed, entropy]))
 
 
 def infer_files(

@@ -1,10 +1,12 @@
 """What every model returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+
+from ..stimuli.errors import InputError
 
 Scene = TypeVar("Scene")
 
@@ -13,7 +15,10 @@ LEVEL = 0.9  # of intervals and sets
 
 @dataclass(frozen=True)
 class Inference(Generic[Scene]):
-    """A model's state at the start and after each sweep, or the one state of a model without."""
+    """A model's state at the start and after each sweep, or the one state of a model without.
+
+    Silence leaves no state at all.
+    """
 
     states: tuple[Scene, ...]
     distances: tuple[float, ...] = ()  # between the clip and the sound of each state
@@ -24,6 +29,8 @@ class Inference(Generic[Scene]):
 
     @property
     def estimate(self) -> Scene:
+        if not self.states:
+            raise InputError(f"there is no estimate: {self.poor_fit}")
         return self.states[-1]
 
     @property
@@ -35,6 +42,18 @@ class Inference(Generic[Scene]):
             reached = np.cumsum([shares[value] for value in values])
             sets[latent] = values[: np.searchsorted(reached, LEVEL) + 1]
         return sets
+
+
+def shares(values: Sequence[str], weights: np.ndarray) -> dict[str, float]:
+    """Each value's share of the weight, the largest first. Negligible ones are left out."""
+    names, index = np.unique(values, return_inverse=True)
+    totals = np.bincount(index, weights / weights.sum()).round(4)
+    return {str(names[i]): float(totals[i]) for i in np.argsort(-totals) if totals[i]}
+
+
+def modulus_name(modulus: float) -> str:
+    """How a specific modulus is written among probabilities."""
+    return f"{modulus:.3g}"
 
 
 Model = Callable[[np.ndarray, np.random.Generator], Inference[Any]]

@@ -6,7 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
+from ..stimuli.errors import InputError
+
 State = TypeVar("State")
+
+
+def check_sweeps(sweeps: int) -> None:
+    if not 1 <= sweeps <= 10_000:
+        raise InputError(f"sweeps must be between 1 and 10000, not {sweeps}")
 
 
 def metropolis(

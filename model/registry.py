@@ -1,17 +1,24 @@
 """Models by scene and name."""
 
 import inspect
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 from ..stimuli.errors import InputError, unknown
+from ..stimuli.scenes import scene_of
 from .inference import Model
 from .own import OwnModel
 
 # Where each model is made, relative to this package. A scene's first model is its default.
 MODELS = {
     "drop": {
+        "modal": "modal:Modal",
         "unsupervised": "unsupervised:Unsupervised",
+        "self-supervised": "networks.listeners:SelfSupervised",
+        "weakly-supervised": "networks.listeners:WeaklySupervised",
+        "fully-supervised": "networks.listeners:FullySupervised",
+        "recording": "recording.listener:Recording",
     },
 }
 
@@ -24,23 +31,27 @@ def model_named(
     name: str | None = None,
     sweeps: int | None = None,
     prior: Any = None,
-    scene: str = "drop",
+    scene: str | None = None,
+    strict: bool = False,
     **settings: Any,
 ) -> Model:
     """A built-in model, or a user's function given as `file.py:function` or `module:function`.
 
-    `sweeps` and `prior` go to the models that have them. Any other setting must be the model's.
+    The scene is by default the prior's, or else the drop. A setting that the model lacks is
+    refused, except for the prior and, unless `strict`, the sweeps.
     """
+    scene = scene or ("drop" if prior is None else scene_of(prior))
     name = name or default_model(scene)
     if ":" in name:
-        make: Any = lambda: OwnModel(name)  # noqa: E731
+        make: Any = partial(OwnModel, name)
     elif name.lower() in MODELS[scene]:
         make = resolve_name(f"{__package__}.{MODELS[scene][name.lower()]}")
     else:
         raise unknown("model", name, MODELS[scene])
     accepted = inspect.signature(make).parameters
-    settings = {key: value for key, value in settings.items() if value is not None}
-    if foreign := [key for key in settings if key not in accepted]:
-        raise InputError(f"the model {name} has no setting {foreign[0]}; leave it out")
-    shared = {"sweeps": sweeps, "prior": prior}
-    return make(**settings, **{k: v for k, v in shared.items() if v is not None and k in accepted})
+    given = {
+        k: v for k, v in (settings | {"sweeps": sweeps, "prior": prior}).items() if v is not None
+    }
+    for key in given.keys() - accepted.keys() - {"prior"} - (set() if strict else {"sweeps"}):
+        raise InputError(f"the model {name} has no setting {key}; leave it out")
+    return make(**{key: value for key, value in given.items() if key in accepted})

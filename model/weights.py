@@ -1,5 +1,6 @@
 """Files of weights. They are safetensors, which hold numbers and text but no code."""
 
+import hashlib
 from collections.abc import Mapping
 from functools import lru_cache
 from importlib.util import find_spec
@@ -11,6 +12,8 @@ from safetensors.numpy import save
 
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
+
+SHIPPED = Path(__file__).with_name("weights_data")
 
 
 def need_torch(what: str) -> None:
@@ -26,6 +29,18 @@ def write_weights(path: Path, arrays: Mapping[str, np.ndarray], about: dict[str,
 def read_weights(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """The arrays as float32, and what the file says about itself."""
     return _read(path, path.stat().st_mtime_ns)
+
+
+def weights_of(model: str, given: Path | str | None) -> Path:
+    """The file `given`, or else the one that ships, once it is known to be this model's."""
+    file = Path(given or SHIPPED / f"{model}.safetensors")
+    if read_weights(file)[1].get("model") != model:
+        raise InputError(f"{file} holds no weights of {model}; `clonk train {model}` makes them")
+    return file
+
+
+def weights_digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:12]
 
 
 @lru_cache(maxsize=4)

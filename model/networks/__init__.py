@@ -1,0 +1,1 @@
+"""The paper's three trained models, on either of two networks."""

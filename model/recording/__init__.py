@@ -1,0 +1,1 @@
+"""Listening to real recordings, whose size, level, start and room are unknown."""

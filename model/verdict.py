@@ -1,0 +1,36 @@
+"""An inference as `clonk infer` prints it."""
+
+from typing import Any
+
+from .inference import Inference
+
+
+def as_record(result: Inference[Any]) -> dict[str, Any]:
+    """The latents, of which those that the model does not claim are None, and its beliefs."""
+    latents = result.estimate.latents() if result.states else {}
+    record = {name: None if name in result.unknown else value for name, value in latents.items()}
+    record |= {"poor_fit": result.poor_fit}
+    if result.distances:
+        record["distance"] = result.distances[-1]
+    beliefs = {
+        "probabilities": result.probabilities,
+        "sets": result.sets,
+        "intervals": result.intervals,
+    }
+    return record | {name: belief for name, belief in beliefs.items() if belief}
+
+
+def as_line(result: Inference[Any]) -> str:
+    if result.poor_fit:
+        return f"poor fit: {result.poor_fit}"
+    if not result.unknown:
+        line = result.estimate.describe()
+    else:
+        claimed = [v for k, v in result.estimate.latents().items() if k not in result.unknown]
+        line = ", ".join(value for value in claimed if isinstance(value, str))
+    doubts = [
+        ", ".join(f"{value} {result.probabilities[latent][value]:.0%}" for value in values[:4])
+        for latent, values in result.sets.items()
+        if len(values) > 1
+    ]
+    return "; ".join([line, *(f"unsure: {doubt}" for doubt in doubts)])
