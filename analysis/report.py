@@ -1,38 +1,34 @@
-"""A study's report: one self-contained page, and its numbers."""
+"""A study's report: one self-contained page, its figures and its numbers."""
 
-import base64
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from ..experiment.database import open_database
-from ..experiment.design import prepare
+from ..experiment.design import Design, prepare
+from ..experiment.settings import Settings
 from ..experiment.study import REPORT_PAGE, load_study
 from ..model.inference import Model
 from ..model.registry import model_named
 from ..stimuli.bank import bank_digest
-from ..stimuli.files import replacing
 from ..stimuli.parallel import Progress, silent
-from . import figures
+from .bootstrap import RESAMPLES
+from .findings import counted, listed
+from .listeners import hear_study
+from .publish import Report, publish, refuse_reserved
 from .runs import run_model
-from .statistics import RESAMPLES
-from .summary import count_participants, likelihood_curves, summarise_tasks
-from .trials import model_trials, participant_trials
+from .study_trials import (
+    count_participants,
+    describe_run,
+    model_trials,
+    participant_trials,
+    task_sheets,
+)
+from .summary import MARGIN, Method
 
-_FEW_PEOPLE = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Report:
-    page: Path
-    summary: dict[str, Any]
-    trials: pd.DataFrame  # participants' answers, and the models' at every sweep
+__all__ = ["Report", "write_report"]
 
 
 def write_report(
@@ -42,15 +38,23 @@ def write_report(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    *,
+    listeners: bool = True,
+    resamples: int = RESAMPLES,
+    margin: float = MARGIN,
+    seed: int = 0,
 ) -> Report:
-    """Run the models that are not yet run, and write `report.html` and `summary.json`.
+    """Run the models that are not yet run, and write the study's `report` folder.
 
-    `models` and `sweeps` default to those of the study file.
+    `models` and `sweeps` default to those of the study file. `listeners` adds the human-like
+    listener and the baseline. `margin` is that of equivalence, and `seed` the bootstrap's.
     """
-    loaded = load_study(study)
+    method, loaded = Method(resamples, margin, seed), load_study(study)
     settings = loaded.settings
     sweeps = settings.report.sweeps if sweeps is None else sweeps
     names = models or settings.report.models
+    if listeners:
+        refuse_reserved(list(names))
     chosen = (
         names
         if isinstance(names, Mapping)
@@ -64,70 +68,45 @@ def write_report(
             for name, model in chosen.items()
             if clips
         }
+        sheets = task_sheets(settings, design)
+        hearings = hear_study(loaded, design, sheets, jobs, progress) if listeners else {}
         stored = participant_trials(database, settings)
         current = stored[stored["design"] == design.id]
-        people = current[current["excluded"] == ""]
-        counts = count_participants(database, settings, design, people)
-    tables = {name: model_trials(design, name, heard) for name, heard in results.items()}
-
-    summary: dict[str, Any] = {
+        counts = count_participants(database, settings, design, current[current["excluded"] == ""])
+    about: dict[str, Any] = {
         "title": settings.title,
-        "clonk": version("clonk"),
         "seed": settings.seed,
         "scene": loaded.scene(),
         "bank": {"clips": design.bank, "models": bank_digest()},
-        "resamples": RESAMPLES,
         "participants": counts,
         "answers_to_other_designs": len(stored) - len(current),
+        "procedure": _procedure(settings, design, counts["human"]["observers"] > 0),
         "models": {
-            name: {
-                "sweeps": max(len(result.states) for result in heard.values()) - 1,
-                "settings": repr(chosen[name]),
-                "likelihood_by_sweep": likelihood_curves(design, heard),
-            }
+            name: {"settings": repr(chosen[name])} | describe_run(design, heard)
             for name, heard in results.items()
         },
-        "tasks": summarise_tasks(design, people, tables),
     }
-    summary["notes"] = _notes(summary)
+    tables = [model_trials(design, name, heard) for name, heard in results.items()]
+    return publish(
+        loaded.folder / REPORT_PAGE,
+        about | {"notes": _notes(about)},
+        pd.concat([current, *tables], ignore_index=True),
+        sheets,
+        hearings,
+        {clip.item: clip.path(loaded.folder) for clip in design.select("test")},
+        method,
+        progress,
+    )
 
-    page = loaded.folder / REPORT_PAGE
-    page.parent.mkdir(exist_ok=True)
-    numbers = json.dumps(summary, indent=1, allow_nan=False)
-    for path, text in ((page, _page(summary)), (page.with_name("summary.json"), numbers)):
-        with replacing(path) as partial:
-            partial.write_text(text, encoding="utf-8")
-    return Report(page, summary, pd.concat([current, *tables.values()], ignore_index=True))
 
-
-def _notes(summary: dict[str, Any]) -> list[str]:
-    """What a reader must know before trusting the numbers."""
-    human, simulated = summary["participants"]["human"], summary["participants"]["simulated"]
+def _notes(about: dict[str, Any]) -> list[str]:
     notes = []
-    if human["excluded"]:
-        notes.append(f"People excluded: {len(human['excluded'])}. No result below includes them.")
-    if not human["observers"] and human["excluded"]:
-        notes.append("Nobody else has answered, so there are no human results.")
-    elif not human["observers"]:
-        notes.append("No person has answered yet, so there are no human results.")
-    elif (fewest := min(t["human"]["observers"] for t in summary["tasks"].values())) < _FEW_PEOPLE:
-        notes.append(
-            f"Few people have answered: {human['observers']} in all, and {fewest} on the task "
-            "with fewest. Treat the human results as preliminary."
-        )
-    if unfinished := human["observers"] - human["finished"]:
-        notes.append(f"People who have not finished: {unfinished}. Their answers so far count.")
-    if simulated["observers"]:
-        notes.append(
-            f"Simulated participants ({simulated['observers']}) are a program that adds noise to "
-            "the truth. Their results are kept apart and say nothing about people."
-        )
-    if other := summary["answers_to_other_designs"]:
+    if other := about["answers_to_other_designs"]:
         notes.append(
             f"{other} answers to other versions of the study file are left out here. "
             "`clonk export` has them."
         )
-    if summary["bank"]["clips"] != summary["bank"]["models"]:
+    if about["bank"]["clips"] != about["bank"]["models"]:
         notes.append(
             "The clips were made with another bank of shapes than the models use, "
             "which can lower the models' accuracy."
@@ -135,16 +114,28 @@ def _notes(summary: dict[str, Any]) -> list[str]:
     return notes
 
 
-def _page(summary: dict[str, Any]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["image"] = lambda svg: (
-        f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
-    )
-    kinds = [kind for kind, count in summary["participants"].items() if count["answers"]]
-    return environment.get_template("report.html").render(summary, kinds=kinds, figures=figures)
+def _procedure(settings: Settings, design: Design, people: bool) -> list[str]:
+    """Sentences of the methods paragraph. The checks are told of only if people met them."""
+    rules, quality = settings.exclude, settings.quality
+    blocks = "every block" if settings.assignment.blocks == "within" else "one block"
+    subsets = any(0 < (b.per_participant or 0) < b.clips for b in settings.blocks.values())
+    parts = [
+        f"The {counted(len(design.select('test')), 'test clip')} were drawn with seed "
+        f"{settings.seed} (shape bank {design.bank}). Each participant took {blocks}, and heard "
+        f"{'some' if subsets else 'all'} of its clips in an order of their own."
+    ]
+    if not people:
+        return parts
+    if quality.headphones:
+        checks = [{"huggins": "Huggins pitch"}.get(name, name) for name in quality.headphones]
+        parts.append(f"People were screened for headphones ({listed(checks)}).")
+    reasons = ["did not complete the study"]
+    if rules.max_missed_catches is not None and quality.catch_trials:
+        reasons.append(f"missed more than {counted(rules.max_missed_catches, 'catch trial')}")
+    if rules.max_focus_losses is not None:
+        reasons.append(f"left the page more than {counted(rules.max_focus_losses, 'time')}")
+    if rules.min_median_rt_ms is not None:
+        reasons.append(f"had a median response time under {rules.min_median_rt_ms} ms")
+    if rules.observers:
+        reasons.append("were listed by the experimenter")
+    return [*parts, f"We excluded those who {', or '.join(reasons)}."]

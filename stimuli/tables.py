@@ -59,9 +59,9 @@ def read_cells(
 
 def relabelled(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
     """A categorical column with `change` applied once to each of its distinct values."""
-    column = column.astype("category").cat.remove_unused_categories()
-    codes, labels = pd.factorize(np.array([*map(change, column.cat.categories)], dtype=object))
-    values = pd.Categorical.from_codes(codes[column.cat.codes], pd.Index(labels, dtype="str"))
+    old, distinct = pd.factorize(column)
+    new, labels = pd.factorize(np.array([*map(change, distinct.tolist())], dtype=object))
+    values = pd.Categorical.from_codes(new[old], pd.Index(labels, dtype="str"))
     return pd.Series(values, column.index, name=column.name)
 
 
@@ -93,8 +93,9 @@ def _find_header(rows: Iterable[list[str]], wanted: set[str]) -> tuple[tuple[int
     """How much the likeliest header looks like one, and its place among the first rows."""
     likeness = []
     for row in islice(rows, _HEADER_WITHIN):
-        names = {column_name(cell) for cell in row} - {""}
-        likeness.append((len(names & wanted), 0 if names & wanted else len(names)))
+        names = [name for name in map(column_name, row) if name]
+        known = len(wanted.intersection(names))
+        likeness.append((known, 0 if known else len(names)))
     return (max(likeness), likeness.index(max(likeness))) if likeness else ((0, 0), 0)
 
 
@@ -126,7 +127,7 @@ def _text(path: Path, wanted: set[str]) -> tuple[list[str], pd.DataFrame]:
                 names=range(width),
                 index_col=False,
                 skiprows=place,
-                dtype="category",
+                dtype=object,
                 encoding=encoding,
                 na_filter=False,
                 skip_blank_lines=False,

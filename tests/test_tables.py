@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from clonk.stimuli.errors import InputError
-from clonk.stimuli.tables import numbers, read_table
+from clonk.stimuli.tables import numbers, read_cells, read_table
 
 CLEAN = {"clip_name": ["a b", "c"], "height": [1.5, 2.0]}
 
@@ -33,6 +33,13 @@ def read(tmp_path, text, **limits):
 )
 def test_everyday_forms_give_the_clean_table(tmp_path, text):
     assert read(tmp_path, text) == CLEAN
+
+
+def test_cells_stay_text_in_a_long_table_and_in_one_without_a_header(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("0,0,1\n" + "007,1.0,2\n" * 300_000)
+    header, cells = read_cells(path, CLEAN)
+    assert (header, set(cells[0]), set(cells[1])) == (["0", "0", "1"], {"007"}, {"1.0"})
 
 
 def test_a_workbook_is_read_from_the_sheet_that_has_the_table(tmp_path):

@@ -1,0 +1,223 @@
+"""The report's words: what to know first, what was found, and how."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .frames import LABELS, against
+from .listeners import BASELINE, FOLDS, LISTENER
+
+_FEW_PEOPLE = 10
+
+
+def cautions(summary: dict[str, Any]) -> list[str]:
+    """What a reader must know before trusting the numbers."""
+    human, simulated = summary["participants"]["human"], summary["participants"]["simulated"]
+    notes = []
+    if human["excluded"]:
+        notes.append(f"People excluded: {len(human['excluded'])}. No result below includes them.")
+    if not human["observers"] and human["excluded"]:
+        notes.append("Nobody else has answered, so there are no human results.")
+    elif not human["observers"]:
+        notes.append("No person has answered yet, so there are no human results.")
+    elif (fewest := min(t["human"]["observers"] for t in summary["tasks"].values())) < _FEW_PEOPLE:
+        notes.append(
+            f"Few people have answered: {human['observers']} in all, and {fewest} on the task "
+            "with fewest. Treat the human results as preliminary."
+        )
+    if unfinished := human["observers"] - human.get("finished", human["observers"]):
+        notes.append(f"People who have not finished: {unfinished}. Their answers so far count.")
+    if simulated["observers"]:
+        notes.append(
+            f"Simulated participants ({simulated['observers']}) are a program. "
+            "Their results are kept apart and say nothing about people."
+        )
+    notes += [
+        f"Clips that {name} could not explain well: {len(model['poor_fits'])}. "
+        "Its answers to them count."
+        for name, model in summary["models"].items()
+        if model.get("poor_fits")
+    ]
+    return notes
+
+
+def findings(summary: dict[str, Any]) -> list[str]:
+    kind, tasks = summary["compared_with"], summary["tasks"].values()
+    found = [_task(task, kind, summary["margin"]) for task in tasks]
+    return [sentences for sentences in (_ranking(summary), *found) if sentences]
+
+
+def _ranking(summary: dict[str, Any]) -> str:
+    ranking = summary["ranking"]
+    if ranking is None:
+        return ""
+    who = LABELS[summary["compared_with"]].lower()
+    (best, own), *others = ranking["models"].items()
+    if own["bits_interval"] is None:
+        return ""
+    if own["bits_interval"][0] <= 0:
+        return f"No model is shown to predict the answers of {who} better than guessing does."
+    text = (
+        f"The model {best} predicts the answers of {who}{' best' if others else ''}, with "
+        f"{_value(own, 'bits')} bits of information about each answer to a held-out item."
+    )
+    if ranking["bits"] is not None:
+        text += f" The answers of the other {who} give {ranking['bits']:z.2f}."
+    close = [name for name, other in others if (other["bits_gap_interval"] or [0, 0])[1] >= 0]
+    if close:
+        text += f" Its lead over {listed(close)} is within the noise."
+    elif others:
+        text += " Its lead over every other model is beyond the noise."
+    return text
+
+
+def _task(task: dict[str, Any], kind: str | None, margin: float) -> str:
+    models = task["models"]
+    floor = f"always giving the commonest answer scores {task['majority']:.0%}"
+    if kind is None or not task[kind]["answers"]:
+        scores = [f"{name} was right {_percent(own)}" for name, own in models.items()]
+        return f"{task['label']}: {listed(scores)}; {floor}." if scores else ""
+    group, who = task[kind], LABELS[kind].lower()
+    parts = [f"{task['label']}: {who} were right {_percent(group)}; {floor}."]
+    if "credit" in group:
+        parts.append(
+            f"With partial credit they scored {group['credit']:.0%}, "
+            f"and guessing scores {task['credit_chance']:.0%}."
+        )
+    compared = {name: against(own, kind) for name, own in models.items()}
+    for verdict, words in (
+        ("above", "More accurate than they:"),
+        ("below", "Less accurate:"),
+        ("equivalent", f"Equivalent to within {100 * margin:g} points:"),
+        ("undecided", "Shown neither to differ nor to be equivalent:"),
+    ):
+        names = [
+            f"{name} ({models[name]['accuracy']:.0%})"
+            for name, own in compared.items()
+            if own["equivalence"]["accuracy"]["verdict"] == verdict
+        ]
+        parts += [f"{words} {listed(names)}."] if names else []
+    return " ".join(filter(None, [*parts, _errors(group, compared)]))
+
+
+def _errors(group: dict[str, Any], models: dict[str, dict[str, Any]]) -> str:
+    key = "error_consistency"
+    text = "" if group[key] is None else f"Their error consistency is {_value(group, key)}. "
+    judged = {name: own for name, own in models.items() if own[f"{key}_interval"]}
+    sharing = {name: own for name, own in judged.items() if own[f"{key}_interval"][0] > 0}
+    if not sharing:
+        return f"{text}No model is shown to share their errors." if models else text.strip()
+    name = max(sharing, key=lambda name: sharing[name][key])
+    level = {
+        "below": ", which is less than they share with each other",
+        "above": ", which is more than they share with each other",
+        "equivalent": ", which is equivalent to theirs",
+    }.get(sharing[name]["equivalence"][key]["verdict"], "")
+    return f"{text}The model that shares most errors with them is {name}, at {_value(sharing[name], key)}{level}."
+
+
+def methods(summary: dict[str, Any]) -> str:
+    """A paragraph for a paper."""
+    parts = [*_participants(summary), _tasks(summary), *_models(summary)]
+    stratified = [task["label"] for task in summary["tasks"].values() if task["stratified"]]
+    within = ""
+    if stratified:
+        some = len(stratified) < len(summary["tasks"])
+        within = f" (items within their true class{' for ' + listed(stratified) if some else ''})"
+    parts.append(
+        "A missing response was scored as wrong. Error consistency is Cohen’s kappa on right and "
+        "wrong (Geirhos et al., 2020), averaged over pairs of observers. Confusion and per-item "
+        "correlations are Pearson’s, and their ceiling is the square root of the participants’ "
+        "split-half reliability after the Spearman–Brown correction. The 95% intervals come from "
+        f"{summary['resamples']:,} bootstrap resamples of participants and items{within}, with seed "
+        f"{summary['bootstrap_seed']}, corrected for the excess variance of a two-way bootstrap."
+    )
+    if summary["models"] and summary["compared_with"]:
+        parts.append(
+            "Equivalence was tested by two one-sided tests at the 5% level with a margin of "
+            f"{summary['margin']:g}, without correction for multiple comparisons. Models were "
+            "ranked by the information that they give about single answers, with a guess rate and "
+            "any number of sweeps fitted anew for each item on all the other items."
+        )
+    tools = [f"{name} {number}" for name, number in summary["versions"].items()]
+    return " ".join([*parts, f"The analysis used {listed(tools)}."])
+
+
+def _participants(summary: dict[str, Any]) -> list[str]:
+    parts = []
+    for kind, group in summary["participants"].items():
+        one, many = ("person", "people") if kind == "human" else ("simulated participant", "")
+        if group["observers"] or group["excluded"]:
+            left = len(group["excluded"])
+            parts.append(
+                f"We analysed {counted(group['answers'], 'answer')} from "
+                f"{counted(group['observers'], one, many)}"
+                f"{f', after excluding answers of {counted(left, one, many)}' if left else ''}."
+            )
+    return parts + summary.get("procedure", [])
+
+
+def _tasks(summary: dict[str, Any]) -> str:
+    tasks = [
+        f"{task['label']} ({counted(len(task['options']), 'option')}, {counted(task['items'], 'item')})"
+        for task in summary["tasks"].values()
+    ]
+    return f"The forced-choice {'tasks were' if len(tasks) > 1 else 'task was'} {listed(tasks)}."
+
+
+def _models(summary: dict[str, Any]) -> list[str]:
+    models = summary["models"]
+    names = [
+        f"{name} ({counted(own['sweeps'], 'sweep')})" if own.get("sweeps") else name
+        for name, own in models.items()
+        if "learned_from" not in own
+    ]
+    how = (
+        "heard only the audio of the same clips"
+        if "scene" in summary
+        else "answered the same items"
+    )
+    parts = [f"The model{'s' * (len(names) > 1)} {listed(names)} {how}."] if names else []
+    if learned := models.get(BASELINE, {}).get("learned_from"):
+        counts = sorted(set(learned.values()) - {0})
+        sources = []
+        if counts:
+            span = f"{counts[0]} to {counts[-1]}" if counts[1:] else counts[0]
+            sources.append(f"{span} other simulated clips for each task")
+        if 0 in learned.values():
+            sources.append(
+                f"the true labels of the other recordings in {FOLDS}-fold cross-validation"
+            )
+        parts.append(
+            "The baseline was a random forest on temporal, spectral and cepstral features, "
+            f"trained on {' or '.join(sources)}."
+        )
+    if limits := models.get(LISTENER, {}).get("limits"):
+        value = {name: limit["value"] for name, limit in limits.items()}
+        parts.append(
+            "The human-like listener learned from the same clips. Its five limits were fitted to "
+            f"the answers of the {LABELS[summary['compared_with']].lower()} by maximum likelihood "
+            "on a grid, and it was scored on each clip with limits fitted to the other clips. On all "
+            f"clips they were a bandwidth of {value['bandwidth_erb']} ERB, a temporal window of "
+            f"{value['window_ms']} ms, {value['noise_db']} dB of internal noise, "
+            f"{counted(value['sweeps'], 'sweep')} and a lapse rate of {value['lapse_rate']:.0%}."
+        )
+    return parts
+
+
+def listed(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def _percent(numbers: dict[str, Any]) -> str:
+    low, high = numbers["accuracy_interval"]
+    return f"{numbers['accuracy']:.0%} of the time ({low:.0%} to {high:.0%})"
+
+
+def _value(numbers: dict[str, Any], key: str) -> str:
+    bounds = numbers[f"{key}_interval"]
+    text = f"{numbers[key]:z.2f}" + (" ({:z.2f} to {:z.2f})".format(*bounds) if bounds else "")
+    return text.replace("-", "−")

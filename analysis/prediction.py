@@ -1,0 +1,118 @@
+"""How well a model predicts participants' answers to clips that it was not fitted to.
+
+The score is information: the bits by which an answer is less surprising than under guessing.
+Whatever is fitted is chosen anew for each clip, on all the other clips.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .answers import BLANK, Answers, in_order, places
+from .bootstrap import Weights, bootstrap, strata
+from .estimates import Estimate, difference, plain
+from .statistics import mean_score
+
+# The share of answers that are guesses. A model's one answer predicts little without some.
+GUESS_RATES = np.array([0.005, 0.01, 0.025, *np.linspace(0.05, 1, 20)])
+_PRIOR_WEIGHTS = 2.0 ** np.arange(-1, 9)  # in answers
+
+
+def with_guesses(probabilities: np.ndarray, rate: Any, options: int) -> np.ndarray:
+    return (1 - rate) * probabilities + rate / options
+
+
+def log_likelihoods(candidates: np.ndarray, rates: np.ndarray, choices: np.ndarray) -> np.ndarray:
+    """[candidates, rates, items], of `choices` under each of [candidates, items, options]."""
+    item, option = np.nonzero(choices)
+    chosen = with_guesses(candidates[:, None, item, option], rates[:, None], choices.shape[1])
+    found = np.zeros((len(candidates), len(rates), len(choices)))
+    heard, starts = np.unique(item, return_index=True)
+    if len(heard):
+        found[..., heard] = np.add.reduceat(np.log(chosen) * choices[item, option], starts, axis=2)
+    return found
+
+
+def best_without_each(likelihoods: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each item, the last axis, the indices at which the other items are likeliest."""
+    flat = likelihoods.reshape(-1, likelihoods.shape[-1])
+    # Rounding keeps a tie a tie, so that the item left out cannot break it.
+    others = np.round(flat.sum(axis=1, keepdims=True) - flat, 6)
+    return np.unravel_index(others.argmax(axis=0), likelihoods.shape[:-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    probabilities: np.ndarray  # [items, options], each item's from a fit to the others
+    candidate: int  # these two are from a fit to all the items
+    guess_rate: float
+
+    def bits(self, people: Answers) -> np.ndarray:
+        """For each answer; 0 for a blank."""
+        return _bits(self.probabilities[people.item, people.response], people)
+
+
+def predict(candidates: np.ndarray, people: Answers, rates: np.ndarray = GUESS_RATES) -> Prediction:
+    """Fit a guess rate, and the choice among [candidates, items, options], such as sweeps."""
+    likelihoods = log_likelihoods(candidates, rates, people.choices)
+    chosen, rate = best_without_each(likelihoods)
+    held_out = candidates[chosen, np.arange(len(chosen))]
+    best = np.unravel_index(np.round(likelihoods.sum(axis=2), 6).argmax(), likelihoods.shape[:2])
+    return Prediction(
+        with_guesses(held_out, rates[rate, None], people.options),
+        int(best[0]),
+        round(float(rates[best[1]]), 3),
+    )
+
+
+def yardsticks(people: Answers) -> dict[str, np.ndarray]:
+    """The bits of each answer when predicted by the truth, and by the other participants too."""
+    truth = predict(np.eye(people.options)[None, people.truths], people)
+    prior = truth.probabilities[people.item, people.response]
+    chosen = people.response != BLANK
+    cells = 1 + (people.observer * len(people.truths) + people.item) * (people.options + 1)
+    _, which, counts = np.unique(cells + people.response, return_inverse=True, return_counts=True)
+    same = np.maximum(people.choices[people.item, people.response] - counts[which], 0)
+    answered = people.total(chosen)
+    others = answered.sum(axis=0)[people.item] - answered[people.observer, people.item]
+    bits = np.array([_bits((same + w * prior) / (others + w), people) for w in _PRIOR_WEIGHTS])
+    (best,) = best_without_each(
+        np.array([np.bincount(people.item, row, len(people.truths)) for row in bits])
+    )
+    return {"truth": truth.bits(people), "others": bits[best[people.item], np.arange(len(people))]}
+
+
+def _bits(probabilities: np.ndarray, people: Answers) -> np.ndarray:
+    return np.where(people.response == BLANK, 0, np.log2(probabilities * people.options))
+
+
+def information(
+    answers: pd.DataFrame, bits: dict[Any, np.ndarray], resamples: int, seed: int = 0
+) -> dict[Any, Estimate]:
+    """The mean of each of `bits` over `answers`, which may be to several tasks.
+
+    `answers` has the columns `observer`, `item` and the item's `stratum`, and no blanks.
+    """
+    if answers["item"].nunique() < 2:
+        return dict.fromkeys(bits, Estimate(why="it takes answers to two items"))
+    observer, item = (
+        places(answers[c], in_order(answers[c].unique())) for c in ("observer", "item")
+    )
+    classes = answers["stratum"].groupby(item).first().to_numpy()
+    table = Answers(0, classes, observer.max() + 1, observer, item, item)
+    sums = {key: table.total(values) for key, values in bits.items()}
+
+    def measure(weights: Weights) -> dict[Any, np.ndarray]:
+        return {key: mean_score(total, table.given, weights) for key, total in sums.items()}
+
+    draws = bootstrap(measure, table.observers, strata(classes), resamples, seed)
+    return {key: plain(found, "") for key, found in draws.items()}
+
+
+def behind_best(estimates: dict[str, Estimate]) -> dict[str, Estimate]:
+    """Each one minus the best, from best to worst."""
+    ranked = sorted(estimates, key=lambda name: -round(estimates[name].value or 0, 9))
+    gaps = {name: difference(estimates[name], estimates[ranked[0]]) for name in ranked}
+    return gaps | {ranked[0]: Estimate(why="it is the best")}

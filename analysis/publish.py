@@ -1,0 +1,170 @@
+"""From a trial table to a report's files."""
+
+import base64
+import io
+import json
+import platform
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+import soundfile
+from threadpoolctl import threadpool_limits
+
+from ..experiment.export import as_text
+from ..stimuli.audio import RATE
+from ..stimuli.errors import InputError
+from ..stimuli.files import replacing
+from ..stimuli.parallel import Progress
+from . import confusion_figure, figures, frames
+from .findings import cautions, findings, methods
+from .listeners import BASELINE, LISTENER, Hearing, add_listeners, read_audio
+from .summary import Method, main_kind, summarise
+from .trials import TaskSheet, by_task
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """`analysis/frames.py` describes the data frames."""
+
+    page: Path
+    summary: dict[str, Any]
+    trials: pd.DataFrame  # participants' answers, excluded ones too, and models' at every sweep
+    scores: pd.DataFrame
+    ranking: pd.DataFrame
+    equivalence: pd.DataFrame
+    confusions: pd.DataFrame
+    sweeps: pd.DataFrame
+    latents: pd.DataFrame
+    likelihoods: pd.DataFrame
+    disagreements: pd.DataFrame
+    excluded: pd.DataFrame
+
+
+def refuse_reserved(names: Sequence[str]) -> None:
+    for name in {LISTENER, BASELINE}.intersection(names):
+        raise InputError(
+            f"{name} is a model that the report adds by itself; leave it out, or rename yours"
+        )
+
+
+def publish(
+    page: Path,
+    about: dict[str, Any],
+    trials: pd.DataFrame,
+    sheets: Sequence[TaskSheet],
+    hearings: Mapping[str, Hearing],
+    audio: Mapping[str, Path],
+    method: Method,
+    progress: Progress,
+) -> Report:
+    """`about` is the start of the summary: its `title`, `participants`, `models` and `notes`."""
+    counted = by_task(trials[trials["excluded"].fillna("") == ""], [s.name for s in sheets])
+    kind = main_kind(counted)
+    # The products are small, so more threads would only change the last digits.
+    with threadpool_limits(1):
+        people = {task: rows[rows["kind"] == kind] for task, rows in counted.items()}
+        tables, listeners = add_listeners(sheets, hearings, people, method.seed)
+        if tables:
+            added = by_task(pd.concat(tables), counted)
+            counted = {task: pd.concat([rows, added[task]]) for task, rows in counted.items()}
+            trials = pd.concat([trials, *tables], ignore_index=True)
+        results = summarise(sheets, counted, method, progress)
+    libraries = ["clonk", "numpy", "scipy", *(["scikit-learn"] if listeners else [])]
+    summary = (
+        about
+        | results
+        | {
+            "models": about["models"] | listeners,
+            "clonk": version("clonk"),
+            "versions": {name: version(name) for name in libraries}
+            | {"Python": platform.python_version()},
+            "resamples": method.resamples,
+            "bootstrap_seed": method.seed,
+            "margin": method.margin,
+        }
+    )
+    summary["notes"] = cautions(summary) + about["notes"]
+    summary |= {"findings": findings(summary), "methods": methods(summary)}
+
+    tables_by_name = {frame.__name__: frame(summary) for frame in frames.FRAMES}
+    charts = figures.charts(summary, tables_by_name)
+    summary["figures"] = [chart.name for chart in charts]
+    files = {"scores.csv": _csv(tables_by_name["scores"])}
+    for done, chart in enumerate(charts, 1):
+        forms = chart.render() | {"csv": _csv(chart.numbers)}
+        files |= {f"figures/{chart.name}.{suffix}": form for suffix, form in forms.items()}
+        progress("Drawing", done, len(charts))
+    files[page.name] = _page(summary, charts, files, audio).encode()
+    files["summary.json"] = json.dumps(summary, indent=1, allow_nan=False).encode()
+    _write(page.parent, files)
+    return Report(page, summary, trials, **tables_by_name)
+
+
+def _csv(frame: pd.DataFrame) -> bytes:
+    text = {name: frame[name].map(as_text) for name in frame.select_dtypes(exclude="number")}
+    return (
+        frame.assign(**text).to_csv(index=False, lineterminator="\n", float_format="%.6g").encode()
+    )
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    """An earlier report's figures go, so that none is taken for a figure of these numbers."""
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    earlier: set[str] = set()
+    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+        earlier = set(json.loads((folder / "summary.json").read_bytes())["figures"])
+    for name, content in files.items():
+        with replacing(folder / name) as partial:
+            partial.write_bytes(content)
+    for file in (folder / "figures").iterdir():
+        ours = file.stem in earlier and file.suffix in (".svg", ".pdf", ".csv")
+        if ours and f"figures/{file.name}" not in files:
+            file.unlink()
+
+
+def _page(
+    summary: dict[str, Any],
+    charts: list[figures.Chart],
+    files: dict[str, bytes],
+    audio: Mapping[str, Path],
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "image": lambda chart: _address("image/svg+xml", files[f"figures/{chart.name}.svg"]),
+        "sound": lambda item: _address("audio/flac", _flac(audio[item])),
+        "item_of": lambda key, mapping: mapping.get(key),
+        "short_names": confusion_figure.short_names,
+        "initials_key": confusion_figure.initials_key,
+    }
+    environment.globals |= {
+        "frames": frames,
+        "NAMES": figures.NAMES,
+        "AGREEMENTS": figures.AGREEMENTS,
+    }
+    return environment.get_template("report.html").render(
+        summary, summary=summary, charts=charts, audio=audio
+    )
+
+
+def _address(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _flac(file: Path) -> bytes:
+    """Of a study's clip, these are exactly the samples that participants were served."""
+    samples = np.clip(np.rint(read_audio(file) * 2**15), -(2**15), 2**15 - 1).astype(np.int16)
+    soundfile.write(encoded := io.BytesIO(), samples, RATE, format="FLAC")
+    return encoded.getvalue()
