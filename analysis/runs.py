@@ -4,8 +4,10 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass, replace
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from ..experiment.clips import Clip
 from ..experiment.study import Study
@@ -28,10 +30,21 @@ def run_model(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> dict[str, Inference]:
-    """The model's result for each item. Only clips that it has not yet heard are run."""
-    files = [clip.path(study.folder) for clip in clips]
-    results = run_on_files(files, study.folder, name, model, study, jobs, scheduler, progress)
-    return {clip.item: result for clip, result in zip(clips, results, strict=True)}
+    """The model's result for each item. Only clips that it has not yet heard are run.
+
+    It is told what people are told in the clip's block, such as the number of balls.
+    """
+    results = {}
+    for told, group in groupby(clips, lambda clip: study.blocks[str(clip.block)].told):
+        files = {clip.item: clip.path(study.folder) for clip in group}
+        informed: Any = model
+        if told is not None and is_dataclass(model) and hasattr(model, "prior"):
+            informed = replace(informed, prior=told)
+        heard = run_on_files(
+            [*files.values()], study.folder, name, informed, study, jobs, scheduler, progress
+        )
+        results |= dict(zip(files, heard, strict=True))
+    return results
 
 
 def run_on_files(
@@ -56,7 +69,7 @@ def run_on_files(
     if missing:
         solve_missing(study.prior.bodies() if study else (), progress)
         progress(f"Running {name}", len(results), len(files))
-    heard = infer_files([files[index] for index in missing], model, 0, jobs, scheduler)
+    heard = infer_files([files[index] for index in missing], model, 0, jobs, scheduler, progress)
     for index, result in zip(missing, heard, strict=True):
         if isinstance(result, InputError):
             raise result

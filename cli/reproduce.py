@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from . import options
+from .box import box
 from .progress import ShowProgress
 
 
-@click.group()
+@click.group(commands=[box])
 def reproduce() -> None:
     """Measure a table of the papers again."""
 

@@ -11,10 +11,13 @@ from .progress import ShowProgress
 
 @click.command()
 @click.option("-o", "--output", type=options.PATH, required=True, help="The WAV file to write.")
+@click.option("--shape", help="A primitive such as cube, or an STL, OBJ or PLY file.")
 @click.option(
-    "--shape", required=True, help="A primitive such as cube, or an STL, OBJ or PLY file."
+    "--material",
+    "--materials",
+    help="steel, ceramic, polystyrene, wood, bronze or aluminum. "
+    "For the box, one of the last four for each ball, as in bronze+wood.",
 )
-@click.option("--material", help="steel, ceramic, polystyrene, wood, bronze or aluminum.")
 @click.option("--specific-modulus", type=float, help="Young's modulus over density, m²/s².")
 @click.option("--alpha", type=float, help="Stiffness damping, s.")
 @click.option("--beta", type=float, help="Mass damping, 1/s.")
@@ -23,30 +26,59 @@ from .progress import ShowProgress
 @click.option("--size", type=float, help="The longest extent, m. [default: 0.5]")
 @click.option("--density", type=float, help="kg/m³; heard only on the tabletop.")
 @click.option("--poisson-ratio", type=float, help="Any but 0.3 is solved on first use.")
-@click.option(
-    "--setting",
-    type=click.Choice(["ideal", "tabletop"], case_sensitive=False),
-    help="[default: tabletop if the solid's own modes are too high to hear]",
-)
-@click.option("--reverberation", type=float, help="The room's RT60, s.")
-@click.option("--noise", type=float, help="RMS of background noise, dB relative to full scale.")
-@click.option("--energy", default=1.0, help="Keep each impact's modes up to this share, as in 0.9.")
-@click.option("--cutoff", default=-160.0, help="Stop a mode at this level, as in -60 (dB).")
+@click.option("--energy", type=float, help="Keep each impact's modes up to this share, as in 0.9.")
+@click.option("--cutoff", type=float, help="Stop a mode at this level, as in -60 (dB).")
 @click.option("--plot", is_flag=True, help="Also draw the drop, in a PNG of the same name.")
 @options.seed
-def render(output: Path, energy: float, cutoff: float, plot: bool, **given: Any) -> None:
-    """Render one drop. The seed draws whatever is not given."""
-    from ..stimuli import render as engine
-    from ..stimuli.audio import check_clip_path, write_clip
-    from ..stimuli.prior import choose_drop
+@options.with_prior
+def render(output: Path, prior: Any, seed: int, **given: Any) -> None:
+    """Render one drop, or one shake of the box. The seed draws whatever is not given.
+
+    A solid whose own modes are too high to hear falls on the tabletop, unless --setting is given.
+    """
+    from ..stimuli.audio import check_clip_path
+    from ..stimuli.scenes import scene_of
 
     check_clip_path(output)
-    shortcuts = engine.Shortcuts(energy, cutoff)
-    given = {name: value for name, value in given.items() if value is not None}
-    drop = choose_drop(progress=ShowProgress(), **given)
+    given = {
+        name: value for name, value in given.items() if value is not None and value is not False
+    }
+    {"drop": _render_drop, "box": _render_shake}[scene_of(prior)](output, prior, seed, **given)
+
+
+def _render_shake(output: Path, prior: Any, seed: int, material: str = "", **others: Any) -> None:
+    import numpy as np
+
+    from ..stimuli.audio import write_clip
+    from ..stimuli.box.shake import count_of, parted
+
+    for name in others:
+        raise click.UsageError(f"--{name.replace('_', '-')} is for drops; leave it out")
+    materials = parted(material)
+    if len(materials) == 1:
+        materials *= prior.balls or 1
+    if materials and prior.balls not in (None, len(materials)):
+        raise click.UsageError(f"{material} is {count_of(len(materials))}; leave out --balls")
+    shake = prior.sample(np.random.default_rng(seed), materials)
+    write_clip(output, shake.clip())
+    click.echo(f"{output}: {shake.describe()}, {shake.motion or 'generated shake'}")
+
+
+def _render_drop(output: Path, prior: Any, seed: int, plot: bool = False, **given: Any) -> None:
+    from ..stimuli import render as engine
+    from ..stimuli.audio import write_clip
+    from ..stimuli.prior import choose_drop
+
+    if "shape" not in given:
+        raise click.UsageError("Missing option '--shape'.")
+    shortcuts = engine.Shortcuts(**{n: given.pop(n) for n in ("energy", "cutoff") if n in given})
+    if click.get_current_context().params["setting"]:
+        given["setting"] = prior.setting
+    room = {"reverberation": prior.reverberation, "noise": prior.noise}
+    drop = choose_drop(seed, progress=ShowProgress(), **room, **given)
     samples = engine.render(drop, shortcuts)
     write_clip(output, samples)
-    line = _line(output, drop.latents() | {"material": given.get("material", drop.material)})
+    line = f"{output}: {drop.describe(given.get('material'))}"
     click.echo(line if drop.setting == "ideal" else f"{line} on the tabletop")
     if plot:
         from ..analysis.scene_plot import plot_drop
@@ -59,14 +91,14 @@ def render(output: Path, energy: float, cutoff: float, plot: bool, **given: Any)
 @click.option("-n", "count", type=click.IntRange(1, 10**7), required=True, help="How many clips.")
 @click.option("-o", "--output", type=options.PATH, required=True, help="The folder to fill.")
 @options.seed
-@options.scene
+@options.with_prior
 @options.jobs
 @options.scheduler
-def dataset(count: int, output: Path, seed: int, jobs: int | None, scheduler: str | None) -> None:
+def dataset(count: int, output: Path, **run: Any) -> None:
     """Write clips from the prior, and labels.csv."""
     from ..stimuli.dataset import write_dataset
 
-    write_dataset(output, count, seed, jobs, scheduler, ShowProgress())
+    write_dataset(output, count, progress=ShowProgress(), **run)
     click.echo(f"Wrote {count} clips and {output / 'labels.csv'}")
 
 
@@ -80,13 +112,6 @@ def bank(output: Path, shapes: tuple[str, ...], jobs: int | None) -> None:
 
     solved = build_bank(output, shapes, jobs, ShowProgress())
     click.echo(f"Solved {solved} shapes into {output}. To use a whole bank, set CLONK_BANK to it.")
-
-
-def _line(file: Path | str, latents: dict[str, Any]) -> str:
-    return (
-        "{file}: {shape}, {material}, from {height:.2f} m (specific modulus "
-        "{specific_modulus:.3g}, alpha {alpha:.2g}, beta {beta:.3g}, restitution {restitution:.2f})"
-    ).format(file=file, **latents)
 
 
 COMMANDS = (render, dataset, bank)

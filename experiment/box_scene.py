@@ -66,6 +66,7 @@ def balls_block(balls: int, whole: ShakePrior) -> Block:
 
 class BoxSettings(SceneSettings):
     blocks = {f"balls-{n}": partial(balls_block, n) for n in range(1, MOST_BALLS + 1)}  # noqa: RUF012
+    models = ("tally", "sampler")
 
     motion: str = ""  # a CSV file
     up: str = ""

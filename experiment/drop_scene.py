@@ -45,6 +45,7 @@ def _bare_name(given: Any) -> Any:
 
 class DropSettings(SceneSettings):
     blocks = BLOCKS
+    models = ("modal", "unsupervised")
     latents = True
 
     shapes: tuple[Annotated[ShapeSettings, BeforeValidator(_bare_name)], ...] = ()

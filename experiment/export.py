@@ -88,10 +88,10 @@ class Tables:
                     pseudonym(person.kind, person.id),
                     person.kind,
                     exclusion(person, self.settings.exclude),
-                    *(_as_text(getattr(person, name)) for name in _FROM_PARTICIPANTS),
+                    *(as_text(getattr(person, name)) for name in _FROM_PARTICIPANTS),
                     *(_stamp(getattr(person, name)) for name in times),
                     *(paid.get((person.id, kind)) for kind in _PAYMENTS),
-                    *(_as_text(replies.get(person.id, {}).get(name)) for name in asked),
+                    *(as_text(replies.get(person.id, {}).get(name)) for name in asked),
                     *self._ids(person),
                 )
 
@@ -174,7 +174,7 @@ def _write_psych_ds(folder: Path, tables: Tables) -> int:
     return count
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """An apostrophe keeps a spreadsheet from running what a participant typed as a formula."""
     risky = isinstance(value, str) and (
         value.lstrip().startswith(_FORMULA) or value.startswith(("\t", "\r"))

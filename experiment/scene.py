@@ -32,6 +32,7 @@ class SceneSettings(Section):
     """Each scene has a subclass, with its own settings and its built-in blocks."""
 
     blocks: ClassVar[Mapping[str, Callable[[Any], Block]]]  # from the prior
+    models: ClassVar[tuple[str, ...]]  # those that the report runs unless others are named
     latents: ClassVar[bool] = False  # whether a block of the experimenter's own can ask for one
 
     kind: str = "drop"

@@ -108,7 +108,7 @@ class RecruitSettings(Section):
 
 
 class ReportSettings(Section):
-    models: tuple[str, ...] = ("unsupervised",)
+    models: tuple[str, ...] = ()  # if left out, the scene's
     sweeps: int = Field(default=30, ge=1, le=10_000)
 
 
@@ -126,7 +126,7 @@ class Settings(Section):
     exclude: ExclusionSettings = Field(default_factory=ExclusionSettings)
     questionnaire: dict[str, QuestionSettings] = Field(default_factory=dict, max_length=20)
     recruit: RecruitSettings = Field(default_factory=RecruitSettings)
-    report: ReportSettings = Field(default_factory=ReportSettings)
+    report: ReportSettings = Field(default_factory=ReportSettings, validate_default=True)
 
     @field_validator("blocks", "materials", "questionnaire", mode="before")
     @classmethod
@@ -144,6 +144,13 @@ class Settings(Section):
         if (kind := str(given.get("kind", "drop")).lower()) not in SCENE_SETTINGS:
             raise unknown("kind", kind, SCENE_SETTINGS)
         return SCENE_SETTINGS[kind].model_validate(given | {"kind": kind})
+
+    @field_validator("report")
+    @classmethod
+    def _usual_models(cls, report: ReportSettings, others: ValidationInfo) -> ReportSettings:
+        if "models" in report.model_fields_set or "scene" not in others.data:
+            return report
+        return report.model_copy(update={"models": others.data["scene"].models})
 
     @field_validator("blocks")
     @classmethod

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from ..stimuli.audio import read_clip
 from ..stimuli.errors import InputError
-from ..stimuli.parallel import parallel_map
+from ..stimuli.parallel import Progress, parallel_map, silent
 from .inference import Inference, Model
 from .registry import model_named
 
@@ -39,11 +39,15 @@ def infer_files(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
+    progress: Progress = silent,
 ) -> Iterator[Inference | InputError]:
     """Yield a result for each file in turn. A bad file yields its error, and the rest go on.
 
-    The files are read here, so a worker gets samples and nothing else.
+    The files are read here, so a worker gets samples and nothing else. A model with a
+    `prepare` method does there, once and with `progress`, the work that serves all clips.
     """
+    if files and (prepare := getattr(model, "prepare", None)):
+        prepare(jobs, progress)
     results = parallel_map(
         partial(_attempt, model, seed), map(_read, files), len(files), jobs, scheduler
     )

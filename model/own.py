@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import runpy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from ..stimuli.box.shake import Shake, parted
 from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.materials import material_named
@@ -41,7 +42,9 @@ class OwnModel:
         if isinstance(heard, Inference):
             return heard
         if isinstance(heard, Mapping):
-            return Inference((_drop(heard),))
+            return Inference(
+                (_shake(heard["materials"]) if "materials" in heard else _drop(heard),)
+            )
         if is_dataclass(heard):
             return Inference((heard,))
         raise InputError(f"a model must return a dict of latents, not {type(heard).__name__}")
@@ -78,6 +81,10 @@ def _plain(function: Any) -> Any:
     """The function behind a decorator, a partial or a callable object."""
     function = inspect.unwrap(getattr(function, "func", function))
     return function if inspect.isroutine(function) else type(function).__call__
+
+
+def _shake(materials: str | Sequence[str]) -> Shake:
+    return Shake(parted(materials if isinstance(materials, str) else "+".join(materials)))
 
 
 def _drop(latents: Mapping[str, Any]) -> Drop:

@@ -20,6 +20,13 @@ MODELS = {
         "fully-supervised": "networks.listeners:FullySupervised",
         "recording": "recording.listener:Recording",
     },
+    "box": {
+        "tally": "box.tally:Tally",
+        "overlay": "box.tally:Overlay",
+        "network": "box.network:Network",
+        "sampler": "box.sampler:Sampler",
+        "hybrid": "box.sampler:Hybrid",
+    },
 }
 
 
@@ -46,6 +53,10 @@ def model_named(
         make: Any = partial(OwnModel, name)
     elif name.lower() in MODELS[scene]:
         make = resolve_name(f"{__package__}.{MODELS[scene][name.lower()]}")
+    elif homes := [other for other in MODELS if name.lower() in MODELS[other]]:
+        raise InputError(
+            f"{name} is a model of the {homes[0]} scene, and this is the {scene} scene"
+        )
     else:
         raise unknown("model", name, MODELS[scene])
     accepted = inspect.signature(make).parameters

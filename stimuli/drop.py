@@ -92,10 +92,10 @@ class Drop:
         turned = {f"rotation_{axis}": v for axis, v in zip("xyzw", self.rotation, strict=True)}
         return {name: getattr(self, name) for name in (*names, "size")} | turned
 
-    def describe(self) -> str:
+    def describe(self, material: str | None = None) -> str:
         return (
-            f"{self.shape}, {self.material}, from {self.height:.2f} m (specific modulus "
-            f"{self.specific_modulus:.3g}, alpha {self.alpha:.2g}, beta {self.beta:.3g}, "
+            f"{self.shape}, {material or self.material}, from {self.height:.2f} m (specific "
+            f"modulus {self.specific_modulus:.3g}, alpha {self.alpha:.2g}, beta {self.beta:.3g}, "
             f"restitution {self.restitution:.2f})"
         )
 

@@ -130,6 +130,7 @@ def small_template(tmp_path_factory):
     init_study(folder)
     edit(folder, "clips = 52", "clips = 4")
     edit(folder, "examples = 4", "examples = 2")
+    edit(folder, '["modal", "unsupervised"]', '["unsupervised"]')
     edit(folder, "sweeps = 30", "sweeps = 3")
     edit(folder, '["huggins", "antiphase"]', "[]")
     edit(folder, "catch_trials = 2", "catch_trials = 0")
@@ -146,6 +147,24 @@ def small_template(tmp_path_factory):
 def study(small_template, tmp_path):
     """A study of four clips a block, without checks or questionnaire."""
     return shutil.copytree(small_template, tmp_path / "study")
+
+
+@pytest.fixture(scope="session")
+def box_template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("box")
+    file = init_study(folder, "box").folder / "study.toml"
+    text = re.sub(r"(?m)^clips = \d+", "clips = 2", file.read_text(encoding="utf-8"))
+    file.write_text(re.sub(r"(?s)\[quality\].*?(?=\[recruit\])", "", text), encoding="utf-8")
+    edit(folder, "examples = 8", "examples = 4")
+    edit(folder, '["tally", "sampler"]', '["tally"]')
+    prepared(folder)
+    return folder
+
+
+@pytest.fixture
+def box_study(box_template, tmp_path):
+    """The box template with two clips a block, without checks or questionnaire."""
+    return shutil.copytree(box_template, tmp_path / "box")
 
 
 @pytest.fixture

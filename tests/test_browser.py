@@ -346,3 +346,37 @@ def test_declining_stores_nothing_and_new_starts_the_next_person(study, page, ru
         page.reload()
         expect(page.get_by_text("Set your volume")).to_be_visible()
         assert sql(study, "SELECT count(*) FROM participants") == [(people,)]
+
+
+def test_the_box_study_by_keyboard_on_a_phone_reaches_sql_and_the_report(box_study, page):
+    with serving(box_study) as running:
+        page.goto(running.url)
+        page.evaluate("window.hurry = true")
+        press(page, "I agree")
+        hear_all(page, 2, "Continue")
+        # A key too many starts over with the first ball.
+        for title, keys in {"1 ball": "3", "2 balls": "41", "3 balls": "1424"}.items():
+            expect(page.get_by_role("heading", level=1)).to_have_text(title)
+            press(page, "Hear examples")
+            expect(page.locator("figcaption")).to_have_text(
+                ["Aluminum", "Bronze", "Polystyrene", "Wood"]
+            )
+            hear_all(page, 4, "Start")
+            for number in (1, 2):
+                expect(page.get_by_text(f"{title}: sound {number} of 2")).to_be_visible()
+                expect(page.locator(".listen .play[data-state=ready]")).to_be_focused()
+                page.keyboard.press("p")
+                expect(page.get_by_role("radio").last).to_be_enabled()
+                page.keyboard.type(keys[: int(title[0]) - 1])
+                expect(page.get_by_role("button", name="Next")).to_be_disabled()
+                page.keyboard.type(keys[int(title[0]) - 1 :])
+                press(page, "Next")
+        expect(page.get_by_text("All your answers are saved")).to_be_visible()
+
+    assert sql(box_study, "SELECT task, response, count(*) FROM answers GROUP BY 1, 2") == [
+        ("balls-1", "polystyrene", 2),
+        ("balls-2", "aluminum+wood", 2),
+        ("balls-3", "bronze+wood+wood", 2),
+    ]
+    page.goto(write_report(box_study, jobs=1).page.as_uri())
+    expect(page.get_by_role("heading", name="by number of balls").first).to_be_visible()

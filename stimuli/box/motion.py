@@ -10,13 +10,19 @@ from scipy.spatial.transform import Rotation
 
 from ..drop import DURATION
 from ..files import file_digest
-from .motion_file import Capture, read_capture
 
 STEP_RATE = 3600  # steps a second, as in the paper
 FRAME_RATE = 120  # of the paper's motion capture
 
 _STROKE = 0.1  # m, from the middle to the top
 _STROKES_PER_SECOND = 2.8
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    times: np.ndarray  # [frames] s, rising from 0
+    positions: np.ndarray  # [frames, 3] m, with z up
+    quaternions: np.ndarray  # [frames, 4] x, y, z, w
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,4 +88,6 @@ def _generated() -> Motion:
 
 @lru_cache(maxsize=4)
 def _captured(file: str, up: str | None, contents: str) -> Motion:
+    from .motion_file import read_capture  # it brings pandas
+
     return interpolated(read_capture(Path(file), up))

@@ -56,6 +56,8 @@ class Conditions:
             raise unknown("setting", self.setting, SIZES)
         if self.up not in (None, "y", "z"):
             raise unknown("vertical axis", str(self.up), "yz")
+        if self.up and not self.motion:
+            raise InputError("up is the vertical axis of a file; give --motion, or leave it out")
         check_limits(self, ("reverberation", "noise"))
 
     @property
