@@ -7,9 +7,9 @@ from ..stimuli.audio import RATE
 from ..stimuli.bank import solid
 from ..stimuli.drop import Drop
 from .onsets import impact_starts, loudest_first, noise_level, ringing_stretches
-from .resonances import resonances
-from .ringdown import Stretches, fit_ringdown, point_of
-from .shortlist import Spectrum
+from .ringing.resonances import resonances
+from .ringing.ringdown import Stretches, fit_ringdown, point_of
+from .ringing.shortlist import Spectrum
 
 _BLOCK = 64  # samples
 _SWELL = 8.0  # dB from a dip to a peak

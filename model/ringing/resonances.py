@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..stimuli.excitation import HIGHEST_FREQUENCY, excite
-from ..stimuli.solid import Solid
+from ...stimuli.excitation import HIGHEST_FREQUENCY, excite
+from ...stimuli.solid import Solid
 from .landings import spread_landings
 
 _SAME = 1e-6  # relative difference within which modes are one resonance

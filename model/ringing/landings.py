@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..stimuli.bullet import FRICTION
-from ..stimuli.impacts import Impacts
-from ..stimuli.solid import Solid
-from ..stimuli.symmetry import spiral
+from ...stimuli.bullet import FRICTION
+from ...stimuli.impacts import Impacts
+from ...stimuli.solid import Solid
+from ...stimuli.symmetry import spiral
 
 
 def first_impacts(solid: Solid, ups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from scipy.ndimage import gaussian_filter1d
 
-from .features import band_powers
+from ..features import band_powers
 from .resonances import Resonances
 
 STEP = 0.004  # of the natural logarithm of frequency, from band to band

@@ -11,9 +11,9 @@ import numpy as np
 from numba import njit
 from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
 
-from ..stimuli.audio import RATE
-from ..stimuli.drop import Drop
-from ..stimuli.excitation import audible_modes
+from ...stimuli.audio import RATE
+from ...stimuli.drop import Drop
+from ...stimuli.excitation import audible_modes
 from .resonances import Resonances
 
 # A weak pull on log speed, alpha and beta, which keeps what the sound cannot show within reason.

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..stimuli.audio import RATE
-from ..stimuli.bank import solid
-from ..stimuli.bullet import GRAVITY
-from ..stimuli.drop import LISTENERS, Drop
-from ..stimuli.excitation import excite
-from ..stimuli.fall import STEP_RATES, fall
-from ..stimuli.impacts import Impacts
-from ..stimuli.prior import Range
+from ...stimuli.audio import RATE
+from ...stimuli.bank import solid
+from ...stimuli.bullet import GRAVITY
+from ...stimuli.drop import LISTENERS, Drop
+from ...stimuli.excitation import excite
+from ...stimuli.fall import STEP_RATES, fall
+from ...stimuli.impacts import Impacts
+from ...stimuli.prior import Range
 from .families import RESTITUTIONS
 from .landings import first_impacts
 from .resonances import resonances

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..stimuli.prior import MODULI, TABLE_2, Prior, Range
+from ...stimuli.prior import MODULI, TABLE_2, Prior, Range
 
 RESTITUTIONS = np.linspace(0.3, 0.99, 139)
 
