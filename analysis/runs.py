@@ -34,7 +34,7 @@ def run_model(
 
     It is told what people are told in the clip's block, such as the number of balls.
     """
-    results = {}
+    results: dict[str, Inference] = {}
     for told, group in groupby(clips, lambda clip: study.blocks[str(clip.block)].told):
         files = {clip.item: clip.path(study.folder) for clip in group}
         informed: Any = model

@@ -42,7 +42,7 @@ def with_prior(command: Callable[..., Any], only: str | None = None) -> Callable
         return command(prior=scene_prior(**chosen | words), **given)
 
     for name, how in reversed(added.items()):
-        run = click.option(f"--{name}", **how)(run)  # type: ignore[assignment]
+        run = click.option(f"--{name}", **how)(run)
     return run
 
 

@@ -43,7 +43,8 @@ def render(output: Path, prior: Any, seed: int, **given: Any) -> None:
     given = {
         name: value for name, value in given.items() if value is not None and value is not False
     }
-    {"drop": _render_drop, "box": _render_shake}[scene_of(prior)](output, prior, seed, **given)
+    make: Any = {"drop": _render_drop, "box": _render_shake}[scene_of(prior)]
+    make(output, prior, seed, **given)
 
 
 def _render_shake(output: Path, prior: Any, seed: int, material: str = "", **others: Any) -> None:

@@ -40,7 +40,7 @@ def test_the_report_compares_people_and_models_by_number_of_balls(box_study):
             assert visitor.answer(item, {task: f"{truth}+wood"}).status_code == 400
             visitor.answer(item, {task: "+".join(sorted([wrong, *rest]))}).raise_for_status()
         assert visitor.place()["stage"] == "finished"
-    tasks = write_report(box_study, jobs=1).summary["tasks"]
+    tasks = write_report(box_study, jobs=1, listeners=False).summary["tasks"]
     for balls in (1, 2, 3):
         task = tasks[f"balls-{balls}"]
         assert task["human"]["accuracy"] == 0

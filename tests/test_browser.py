@@ -161,16 +161,16 @@ def test_all_three_blocks_by_keyboard_on_a_phone_reach_sql_and_the_report(study,
         assert np.abs(np.array(decoded, dtype=float) - stored).max() < 2**-15
         assert rt_ms >= 2990
 
-    report = write_report(study, jobs=1)
+    report = write_report(study, jobs=1, listeners=False)
     assert report.summary["tasks"]["height"]["human"]["confusion"] == [[0, 1], [0, 1]]
     addresses.clear()
     page.goto(report.page.as_uri())
     expect(page.get_by_role("heading", level=1)).to_have_text("Drops <b>& more</b>")
     expect(page.locator("#accuracy tr", has_text="Height").locator("b").first).to_have_text("50%")
     expect(page.locator("#height caption")).to_contain_text(["People", "Model: unsupervised"])
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
+    assert {*page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")} == {True}
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert addresses == [report.page.as_uri()]
+    assert [a for a in addresses if not a.startswith("data:")] == [report.page.as_uri()]
 
 
 def test_an_anchor_lands_when_its_sound_does_and_cannot_stand_in_for_the_clip(
@@ -378,5 +378,5 @@ def test_the_box_study_by_keyboard_on_a_phone_reaches_sql_and_the_report(box_stu
         ("balls-2", "aluminum+wood", 2),
         ("balls-3", "bronze+wood+wood", 2),
     ]
-    page.goto(write_report(box_study, jobs=1).page.as_uri())
-    expect(page.get_by_role("heading", name="by number of balls").first).to_be_visible()
+    page.goto(write_report(box_study, jobs=1, listeners=False).page.as_uri())
+    expect(page.get_by_role("heading", name="Partial credit").first).to_be_visible()

@@ -32,7 +32,7 @@ def pressure(shake: Shake) -> np.ndarray:
     collisions = rattle(shake, motion)
     if not len(collisions.steps):
         raise InputError("no ball hits anything in this shake; use a livelier motion")
-    return sum([*wall_sounds(shake, motion, collisions), *ball_sounds(shake, collisions)], 0.0)
+    return np.add.reduce([*wall_sounds(shake, motion, collisions), *ball_sounds(shake, collisions)])
 
 
 def heard(pressure: np.ndarray, conditions: Conditions) -> np.ndarray:
