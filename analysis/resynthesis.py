@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..model.inference import Inference
-from ..model.recording.listener import HOP, from_first_impact, temporal_energy
+from ..model.recording.energy import HOP, from_first_impact, temporal_energy
 from ..model.verdict import as_line
 from ..stimuli.audio import RATE, at_standard_level, read_clip
 from .scene_plot import COLOURS, draw_spectrogram, save_png

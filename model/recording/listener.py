@@ -1,60 +1,47 @@
 """The model for real recordings (Zhang et al. 2017, section 5.2)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 
-from ...stimuli.audio import RATE
 from ...stimuli.drop import Drop
 from ...stimuli.errors import InputError
 from ...stimuli.fall import fall
+from ...stimuli.materials import PAPER_MATERIALS, Material
 from ...stimuli.prior import PAPER, Range, sample_rotation
-from ...stimuli.render import CLIP_LENGTH, sound
+from ...stimuli.render import sound
 from ...stimuli.shapes import SHAPES, shape_named
 from ..doubt import not_impacts
-from ..inference import Inference
+from ..inference import Inference, shares
 from ..metropolis import check_sweeps, cooling, gaussian_step, metropolis
+from ..onsets import impact_starts, noise_level
 from ..weights import weights_of
+from .energy import earth_movers_distance, from_first_impact, temporal_energy
 from .material import material_probabilities
-
-WINDOW, HOP = 2000, 500  # samples
 
 _RANGES = {
     "size": Range(0.012, 0.12, log=True),  # m
-    "gap": Range(0.01, 0.4, log=True),  # m under the solid's own length
+    "gap": Range(0.01, 0.4, log=True),  # m; the height less the size
     "restitution": Range(0.35, 0.9),
 }
-_LATENTS = ("shape", "gap", "restitution", "rotation", "size")
-_CLAIMED = ("shape", "material")
-_TEMPERATURE = 0.015  # s, at the start
-_FIRST_DRAWS = 90
-_BOUNCING = 0.02  # s; a single strike has less spread in time than this, apart from its ringing
+_DRAWS, _VOTERS = 240, 12
+_FEWEST_BOUNCES = 3
+_TEMPERATURE = 0.01  # s, at the start
+_distance = attrgetter("distance")
 
 
-def from_first_impact(samples: np.ndarray) -> np.ndarray:
-    """3 s from just before the first loud sound."""
-    level = np.abs(np.diff(samples))
-    start = int(np.argmax(level > 0.15 * level.max()))
-    return np.pad(samples, (WINDOW, CLIP_LENGTH))[start:][:CLIP_LENGTH]
+class _StandIn(Drop):
+    """A real throw bounces less than a clean drop, so the restitution must not rename it."""
 
-
-def temporal_energy(samples: np.ndarray) -> np.ndarray:
-    """The share of the energy in each frame of the spectrogram, above the background.
-
-    By Parseval's theorem that needs no Fourier transform.
-    """
-    blocks = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
-    energies = np.convolve(blocks.var(axis=1, dtype=float), np.ones(WINDOW // HOP), "valid")
-    energies = (energies - 2 * np.quantile(energies[energies > 0], 0.05)).clip(0) + 1e-30
-    return energies / energies.sum()
-
-
-def earth_movers_distance(first: np.ndarray, second: np.ndarray) -> float:
-    """How far one distribution of energy must be moved to become the other, in seconds."""
-    return float(np.abs(np.cumsum(first - second)).sum() * HOP / RATE)
+    @property
+    def constants(self) -> Material:
+        return next(
+            material for material in PAPER_MATERIALS.values() if material.density == self.density
+        )
 
 
 @dataclass(frozen=True)
@@ -70,18 +57,21 @@ class _Hypothesis:
 
 @dataclass(frozen=True)
 class Recording:
-    """Material from the timbre, and shape from the rhythm of a hand-sized solid on a table."""
+    """Material from the timbre, and shape from the rhythm of a hand-sized solid on a table.
+
+    Any shape can be made to match any rhythm by a lucky rotation. So the shape is decided by a
+    vote of the nearest among many draws from the prior, and the chain then refines the best draw.
+    """
 
     shapes: Sequence[str] | str = tuple(SHAPES)
-    sweeps: int = 30
+    sweeps: int = 20
     weights: Path | str | None = None  # of the ear for material
 
     def __post_init__(self) -> None:
         check_sweeps(self.sweeps)
         weights_of("recording", self.weights)
-        names = (
-            self.shapes.replace(",", " ").split() if isinstance(self.shapes, str) else self.shapes
-        )
+        given = self.shapes
+        names = given.replace(",", " ").split() if isinstance(given, str) else given
         object.__setattr__(self, "shapes", tuple(dict.fromkeys(name.lower() for name in names)))
         if not self.shapes:
             raise InputError("give at least one shape, as in tetrahedron,octahedron")
@@ -91,59 +81,55 @@ class Recording:
     def __call__(self, samples: np.ndarray, rng: np.random.Generator) -> Inference[Drop]:
         if reason := not_impacts(samples):
             return Inference((), poor_fit=reason)
-        materials = material_probabilities(samples, weights_of("recording", self.weights))
-        material = next(iter(materials))
+        beliefs = {
+            "material": material_probabilities(samples, weights_of("recording", self.weights))
+        }
+        material = next(iter(beliefs["material"]))
         target = temporal_energy(from_first_impact(samples))
+        # One strike has no rhythm, and so says nothing about the shape.
+        bounces = len(impact_starts(samples, noise_level(samples))) >= _FEWEST_BOUNCES
+        rounds = _DRAWS // len(self.shapes) if bounces and len(self.shapes) > 1 else 2
+        drawn = [hand_sized_drop(s, material, rng) for _ in range(rounds) for s in self.shapes]
+        tried = sorted((_Hypothesis(drop, target) for drop in drawn), key=_distance)
+        if bounces:
+            # Nearer draws count for more, and every candidate starts with a little.
+            voters = [*(h.drop.shape for h in tried[:_VOTERS]), *self.shapes]
+            votes = np.r_[
+                np.linspace(1.5, 0.5, _VOTERS)[: len(tried)],
+                [3 / len(self.shapes)] * len(self.shapes),
+            ]
+            beliefs["shape"] = shares(voters, votes)
+            tried = [h for h in tried if h.drop.shape == next(iter(beliefs["shape"]))]
 
-        shapes = np.resize(
-            rng.permutation(self.shapes), -(-_FIRST_DRAWS // len(self.shapes)) * len(self.shapes)
-        )
-        tried = [_Hypothesis(_first_draw(str(s), material, rng), target) for s in shapes]
-        state = min(tried, key=_distance)
-        history = [state]
+        history = [state := tried[0]]
         for sweep in range(self.sweeps):
             temperature = _TEMPERATURE * cooling(sweep, self.sweeps)
-            for latent in _LATENTS:
-                state = metropolis(
-                    state, partial(self._propose, latent, rng), _distance, temperature, rng
-                )
+            for latent in (*_RANGES, "rotation"):
+                propose = partial(_propose, latent, rng)
+                state = metropolis(state, propose, _distance, temperature, rng)
             history.append(state)
-        DEBUG.update(tried=tried)
         return Inference(
             tuple(h.drop for h in history),
             tuple(h.distance for h in history),
-            {"material": materials},
-            unknown=tuple(name for name in state.drop.latents() if name not in _CLAIMED),
+            beliefs,
+            unknown=tuple(name for name in state.drop.latents() if name not in beliefs),
         )
 
-    def _propose(self, latent: str, rng: np.random.Generator, state: _Hypothesis) -> _Hypothesis:
-        drop = state.drop
-        if latent == "shape":
-            drop = replace(drop, shape=str(rng.choice(self.shapes)))
-        elif latent == "rotation":
-            drop = replace(drop, rotation=sample_rotation(rng))
-        else:
-            values = {
-                "size": drop.size,
-                "gap": drop.height - drop.size,
-                "restitution": drop.restitution,
-            }
-            span = _RANGES[latent]
-            values[latent] = span.at(gaussian_step(span.fraction(values[latent]), 0.15, rng))
-            drop = _placed(drop, **values)
-        return state if drop == state.drop else _Hypothesis(drop, state.target)
 
-
-DEBUG: dict = {}
-
-
-def _distance(hypothesis: _Hypothesis) -> float:
-    return hypothesis.distance
-
-
-def _first_draw(shape: str, material: str, rng: np.random.Generator) -> Drop:
-    drop = PAPER.sample(rng, shape).made_of(material)
+def hand_sized_drop(shape: str, material: str, rng: np.random.Generator) -> Drop:
+    """A draw from this model's prior."""
+    drop = _StandIn(**asdict(PAPER.sample(rng, shape).made_of(material)))
     return _placed(drop, **{name: span.at(rng.random()) for name, span in _RANGES.items()})
+
+
+def _propose(latent: str, rng: np.random.Generator, state: _Hypothesis) -> _Hypothesis:
+    drop = state.drop
+    if latent == "rotation":
+        return _Hypothesis(replace(drop, rotation=sample_rotation(rng)), state.target)
+    values = {"size": drop.size, "gap": drop.height - drop.size, "restitution": drop.restitution}
+    span = _RANGES[latent]
+    values[latent] = span.at(gaussian_step(span.fraction(values[latent]), 0.1, rng))
+    return _Hypothesis(_placed(drop, **values), state.target)
 
 
 def _placed(drop: Drop, size: float, gap: float, restitution: float) -> Drop:

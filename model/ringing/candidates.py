@@ -17,14 +17,14 @@ from .shortlist import STEP, Spectrum
 class _Round:
     on_grid: int  # candidates kept, whose modulus is one of Table 2's ten
     off_grid: int
-    within: float  # nats of the best in the round before
+    within: float  # of the best so far: in misfit at first, and then in nats
     stretches: int
     longest: int  # samples of each stretch
     steps: int
 
 
 _ROUNDS = (
-    _Round(36, 16, np.inf, 3, 384, 3),
+    _Round(60, 14, 0.4, 3, 384, 3),
     _Round(6, 4, np.inf, 8, 1024, 4),
     _Round(2, 2, 3000, 20, 4096, 4),
 )
@@ -58,7 +58,7 @@ def shortlist(spectrum: Spectrum, prior: Prior) -> list[Candidate]:
             speeds = np.sqrt(MODULI if on_grid else sliding) / prior.size
             misfits, alphas = spectrum.misfits(joined, joined.frequencies[0] * speeds)
             for i in np.flatnonzero(on_grid | (misfits == minimum_filter1d(misfits, 9))):
-                start = np.array([np.log(speeds[i]), min(alphas[i], 1e-5), USUAL[2]])
+                start = np.array([np.log(speeds[i]), min(alphas[i], 2e-5), USUAL[2]])
                 found.append(Candidate(body, on_grid, Fit(start, np.diag(PULL), -misfits[i], 1)))
     return sorted(found, key=_cost)
 

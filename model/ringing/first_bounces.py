@@ -23,6 +23,7 @@ from .ringdown import damped_sinusoids, point_of, poles_at
 _SEARCH = ((3000, 0.0, 0.2), (900, 0.1, 0.03), (700, 0.05, 0.002))
 _SHARPEST = 4.0
 _RESOLUTION = 0.005  # m; the closed form is not quite Bullet's, and the search is finite
+_STIFFEST = 34e6  # m²/s²; past the bank's tables, radiation in so many directions takes minutes
 _FALLS = 36
 
 
@@ -70,8 +71,11 @@ def releases(
             kept = turns[rng.choice(len(turns), count, p=weights)]
             turns = kept * Rotation.from_rotvec(spread * rng.standard_normal((count, 3)))
         impacts = _landed(drop, turns)
-        ringing = excite(body, impacts, drop.size, drop.specific_modulus, drop.alpha, drop.beta)
-        predicted = (ringing.amplitudes @ gather).conj().view(float) @ axes * shown
+        predicted = np.zeros((count, len(axes)))
+        if drop.specific_modulus < _STIFFEST:
+            constants = drop.size, drop.specific_modulus, drop.alpha, drop.beta
+            amplitudes = excite(body, impacts, *constants).amplitudes @ gather
+            predicted = amplitudes.conj().view(float) @ axes * shown
         matches = (predicted @ observed) ** 2 / (
             (predicted**2).sum(axis=1) * (observed @ observed) + 1e-300
         )

@@ -11,12 +11,16 @@ import numpy as np
 from numba import njit
 from scipy.ndimage import gaussian_filter1d
 
+from ...stimuli.audio import RATE
 from ..features import band_powers
+from ..onsets import loudest_first
 from .resonances import Resonances
 
 STEP = 0.004  # of the natural logarithm of frequency, from band to band
 _EDGES = 100 * np.exp(STEP * np.arange(1325))  # Hz, up to 20 kHz
 _RATIOS = np.geomspace(0.0008, 0.15, 10)  # the lowest mode's damping ratio, from alpha alone
+_NEPERS = np.geomspace(0.01, 20, 60)  # by which the lowest mode has decayed
+_SHORT = 2500  # samples; beta has no part in so fast a decay
 _BLUR = 1.5  # bands
 _DEPTH = 1e-5  # of the peak; weaker parts of a spectrum are not compared
 
@@ -31,6 +35,7 @@ class Spectrum:
         powers = gaussian_filter1d(band_powers(clip * gate, _EDGES), _BLUR)
         background = noise**2 * gate.sum()
         floor = max(2 * background, _DEPTH * powers.max())
+        self._fading = _fading(clip, stretches, noise)
         self._levels = np.log(np.maximum(powers, background) / floor + 1).astype(np.float32)
 
     def misfits(self, solid: Resonances, lowest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,10 +45,29 @@ class Spectrum:
         """
         bands = np.log(lowest / (2 * np.pi * _EDGES[0])) / STEP - 0.5
         offsets = np.clip(len(_EDGES) - np.rint(bands).astype(int), 0, len(_EDGES) + 1)
-        misfits = _misfits(self._levels, _templates(solid), offsets)
-        return misfits.min(axis=0) / (self._levels.var() + 1e-9), 2 * _RATIOS[
-            misfits.argmin(axis=0)
-        ] / lowest
+        misfits = _misfits(self._levels, _templates(solid), offsets) / (self._levels.var() + 1e-9)
+        if self._fading is None:
+            return misfits.min(axis=0), 2 * _RATIOS[misfits.argmin(axis=0)] / lowest
+        # Where an impact dies away before the next, its length shows the damping far better.
+        seconds, share = self._fading
+        squares = (solid.frequencies / solid.frequencies[0]) ** 2
+        energies = solid.powers / squares
+        left = np.exp(-2 * np.outer(_NEPERS, squares)) @ energies / energies.sum()
+        ratios = np.interp(-np.log(share), -np.log(left), _NEPERS) / seconds / lowest
+        apart = np.abs(np.log(_RATIOS[:, None] / ratios.clip(_RATIOS[0], _RATIOS[-1])))
+        return np.where(apart < 0.6, misfits, np.inf).min(axis=0), 2 * ratios / lowest
+
+
+def _fading(clip: np.ndarray, stretches: np.ndarray, noise: float) -> tuple[float, float] | None:
+    """How long a short impact takes to fall to a small share of its energy, and that share."""
+    found = []
+    for start, end in loudest_first(clip, stretches)[:5]:
+        squares = np.square(clip[start:end], dtype=float)
+        if end - start < _SHORT and squares[-32:].mean() < 4 * noise**2:
+            left = np.cumsum(squares[::-1] - noise**2)[::-1]
+            share = min(max(1e-4, 300 * noise**2 / squares.sum()), 0.1)
+            found.append((max(np.argmax(left < share * left[0]), 1) / RATE, share))
+    return tuple(np.exp(np.log(found).mean(axis=0))) if found else None
 
 
 @lru_cache(maxsize=64)
