@@ -63,6 +63,7 @@ class Draws:
     people: int  # degrees of freedom
     items: float
     classes: float  # how many degrees the strata have cost
+    unseen: float = 0.0  # variance that the resamples do not show
 
     @property
     def estimate(self) -> float:
@@ -88,6 +89,7 @@ class Draws:
         people = max(by_people.var() * few_people - answers, 0)
         answers = min(answers, by_items.var() * few_items)
         items = by_items.var() * few_items - answers
+        items += self.unseen
         doubt = (people + answers) ** 2 / self.people if people else 0
         doubt += (items + answers) ** 2 / self.items
         freedom = (people + items + answers) ** 2 / doubt if doubt else np.inf

@@ -119,18 +119,29 @@ def correlation(draws: Draws, why: str, freedom: float = math.inf) -> Estimate:
     return replace(found, value=draws.estimate).without_interval(perfect)
 
 
-def group_kappa(draws: Draws, why: str, freedom: float, per_item: float) -> Estimate:
-    """For kappa among people, of whom `per_item` answered an item.
+def kappa_freedom(freedom: Any, from_items: Any, errors: float) -> Any:
+    """Kappa among people rests on the few items that many get wrong.
+
+    So the share of its variance that comes `from_items` is known only as well as half of a
+    person's `errors` tell it. The half was chosen by simulation.
+    """
+    return np.maximum(1 / (1 / freedom + from_items**2 * 2 / max(errors - 1, 1)), 1)
+
+
+def group_kappa(draws: Draws, why: str, errors: float, per_item: float) -> Estimate:
+    """For kappa among people who make `errors` each, and of whom `per_item` answered an item.
 
     Like a variance it is skewed, more so near its floor of -1 / (per_item - 1), so the interval
     is found on the logarithm of its height above that. With few items it is also biased low.
     """
+    spread = draws.spread
+    freedom = kappa_freedom(min(spread.freedom, 1e9), spread.items / (spread.variance or 1), errors)
     found = plain(draws, why, freedom)
     if found.bounds is None or found.value is None:
         return found
     value, symmetric = found.value, found.bounds
     centre = 2 * value - draws.values[0, 1, draws.defined].mean()
-    floor = min(-1 / max(per_item - 1, 1), min(value, centre) - math.sqrt(draws.spread.variance))
+    floor = min(-1 / max(per_item - 1, 1), min(value, centre) - math.sqrt(spread.variance))
 
     def bounds(level: float) -> tuple[float, float]:
         height = max(centre - floor, 1e-9)
@@ -160,15 +171,19 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
     return Estimate(a - b, bounds)
 
 
-def equivalence(gap: Estimate, margin: float) -> dict[str, Any]:
-    """Two one-sided tests at 5%: equivalent if the 90% interval lies within ±`margin`."""
+def equivalence(gap: Estimate, margin: float, agreement: Estimate | None = None) -> dict[str, Any]:
+    """Two one-sided tests at 5%: equivalent if the 90% interval lies within ±`margin`.
+
+    A model's `agreement` must also be above zero, or any model would match a low ceiling.
+    """
     inner, outer = gap.interval(_ONE_SIDED), gap.interval()
     if inner is None or outer is None:
         return {"verdict": None, "interval_90": None, "least_margin": None}
     least = max(map(abs, inner))
     verdict = "above" if outer[0] > 0 else "below" if outer[1] < 0 else "undecided"
+    agrees = agreement is None or (agreement.interval() or [0])[0] > 0
     return {
-        "verdict": "equivalent" if least < margin else verdict,
+        "verdict": "equivalent" if least < margin and agrees else verdict,
         "interval_90": inner,
         "least_margin": least,
     }
@@ -178,5 +193,6 @@ def _correlation(first: Draws, second: Draws) -> float:
     a, b = first.spread.variance, second.spread.variance
     if min(a, b) < 1e-15:
         return 0
-    gap = replace(first, values=first.values / math.sqrt(a) - second.values / math.sqrt(b))
+    values = first.values / math.sqrt(a) - second.values / math.sqrt(b)
+    gap = replace(first, values=values, unseen=first.unseen / a + second.unseen / b)
     return max(1 - gap.spread.variance / 2, -1)

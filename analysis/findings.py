@@ -14,7 +14,10 @@ def cautions(summary: dict[str, Any]) -> list[str]:
     human, simulated = summary["participants"]["human"], summary["participants"]["simulated"]
     notes = []
     if human["excluded"]:
-        notes.append(f"People excluded: {len(human['excluded'])}. No result below includes them.")
+        notes.append(
+            f"People excluded, wholly or in part: {len(human['excluded'])}. "
+            "No result below includes the excluded answers."
+        )
     if not human["observers"] and human["excluded"]:
         notes.append("Nobody else has answered, so there are no human results.")
     elif not human["observers"]:
@@ -55,9 +58,11 @@ def _ranking(summary: dict[str, Any]) -> str:
     if own["bits_interval"] is None:
         return ""
     if own["bits_interval"][0] <= 0:
-        return f"No model is shown to predict the answers of {who} better than guessing does."
+        return (
+            f"Overall: no model is shown to predict the answers of {who} better than guessing does."
+        )
     text = (
-        f"The model {best} predicts the answers of {who}{' best' if others else ''}, with "
+        f"Overall: {best} predicts the answers of {who}{' best' if others else ''}, with "
         f"{_value(own, 'bits')} bits of information about each answer to a held-out item."
     )
     if ranking["bits"] is not None:
@@ -85,34 +90,42 @@ def _task(task: dict[str, Any], kind: str | None, margin: float) -> str:
         )
     compared = {name: against(own, kind) for name, own in models.items()}
     for verdict, words in (
-        ("above", "More accurate than they:"),
-        ("below", "Less accurate:"),
-        ("equivalent", f"Equivalent to within {100 * margin:g} points:"),
-        ("undecided", "Shown neither to differ nor to be equivalent:"),
+        ("above", "more accurate"),
+        ("below", "less accurate"),
+        ("equivalent", f"as accurate, to within {100 * margin:g} points"),
+        ("undecided", "not shown to differ or to be equivalent"),
     ):
         names = [
             f"{name} ({models[name]['accuracy']:.0%})"
             for name, own in compared.items()
             if own["equivalence"]["accuracy"]["verdict"] == verdict
         ]
-        parts += [f"{words} {listed(names)}."] if names else []
-    return " ".join(filter(None, [*parts, _errors(group, compared)]))
+        if names:
+            parts.append(f"{_the_models(names)} {'were' if names[1:] else 'was'} {words}.")
+    return " ".join(parts + _errors(group, who, compared))
 
 
-def _errors(group: dict[str, Any], models: dict[str, dict[str, Any]]) -> str:
-    key = "error_consistency"
-    text = "" if group[key] is None else f"Their error consistency is {_value(group, key)}. "
-    judged = {name: own for name, own in models.items() if own[f"{key}_interval"]}
-    sharing = {name: own for name, own in judged.items() if own[f"{key}_interval"][0] > 0}
+def _errors(group: dict[str, Any], who: str, models: dict[str, dict[str, Any]]) -> list[str]:
+    key, parts = "error_consistency", []
+    if group[key] is not None:
+        parts.append(f"Among {who}, error consistency was {_value(group, key)}.")
+    sharing = {name: own for name, own in models.items() if (own[f"{key}_interval"] or [0])[0] > 0}
     if not sharing:
-        return f"{text}No model is shown to share their errors." if models else text.strip()
+        return [*parts, "No model is shown to share their errors."] if models else parts
     name = max(sharing, key=lambda name: sharing[name][key])
     level = {
         "below": ", which is less than they share with each other",
         "above": ", which is more than they share with each other",
-        "equivalent": ", which is equivalent to theirs",
+        "equivalent": ", which is as much as they share with each other",
     }.get(sharing[name]["equivalence"][key]["verdict"], "")
-    return f"{text}The model that shares most errors with them is {name}, at {_value(sharing[name], key)}{level}."
+    return [
+        *parts,
+        f"Their errors were most like {name}’s, at {_value(sharing[name], key)}{level}.",
+    ]
+
+
+def _the_models(names: Sequence[str]) -> str:
+    return f"The model{'s' * (len(names) > 1)} {listed(names)}"
 
 
 def methods(summary: dict[str, Any]) -> str:
@@ -128,8 +141,9 @@ def methods(summary: dict[str, Any]) -> str:
         "wrong (Geirhos et al., 2020), averaged over pairs of observers. Confusion and per-item "
         "correlations are Pearson’s, and their ceiling is the square root of the participants’ "
         "split-half reliability after the Spearman–Brown correction. The 95% intervals come from "
-        f"{summary['resamples']:,} bootstrap resamples of participants and items{within}, with seed "
-        f"{summary['bootstrap_seed']}, corrected for the excess variance of a two-way bootstrap."
+        f"{summary['resamples']:,} bootstrap resamples of participants and items{within}, "
+        f"with seed {summary['bootstrap_seed']}, corrected for the excess variance of a two-way "
+        "bootstrap."
     )
     if summary["models"] and summary["compared_with"]:
         parts.append(
@@ -158,7 +172,8 @@ def _participants(summary: dict[str, Any]) -> list[str]:
 
 def _tasks(summary: dict[str, Any]) -> str:
     tasks = [
-        f"{task['label']} ({counted(len(task['options']), 'option')}, {counted(task['items'], 'item')})"
+        f"{task['label']} ({counted(len(task['options']), 'option')}, "
+        f"{counted(task['items'], 'item')})"
         for task in summary["tasks"].values()
     ]
     return f"The forced-choice {'tasks were' if len(tasks) > 1 else 'task was'} {listed(tasks)}."
@@ -176,7 +191,7 @@ def _models(summary: dict[str, Any]) -> list[str]:
         if "scene" in summary
         else "answered the same items"
     )
-    parts = [f"The model{'s' * (len(names) > 1)} {listed(names)} {how}."] if names else []
+    parts = [f"{_the_models(names)} {how}."] if names else []
     if learned := models.get(BASELINE, {}).get("learned_from"):
         counts = sorted(set(learned.values()) - {0})
         sources = []
@@ -196,8 +211,8 @@ def _models(summary: dict[str, Any]) -> list[str]:
         parts.append(
             "The human-like listener learned from the same clips. Its five limits were fitted to "
             f"the answers of the {LABELS[summary['compared_with']].lower()} by maximum likelihood "
-            "on a grid, and it was scored on each clip with limits fitted to the other clips. On all "
-            f"clips they were a bandwidth of {value['bandwidth_erb']} ERB, a temporal window of "
+            "on a grid, and it was scored on each clip with limits fitted to the other clips. "
+            f"On all clips they were a bandwidth of {value['bandwidth_erb']} ERB, a temporal window of "
             f"{value['window_ms']} ms, {value['noise_db']} dB of internal noise, "
             f"{counted(value['sweeps'], 'sweep')} and a lapse rate of {value['lapse_rate']:.0%}."
         )

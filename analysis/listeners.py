@@ -24,8 +24,7 @@ from ..stimuli.files import replacing
 from ..stimuli.installation import installation_digest
 from ..stimuli.parallel import Progress, parallel_map, silent
 from .answers import Answers, places
-from .bootstrap import resample
-from .prediction import best_without_each, log_likelihoods, with_guesses
+from .prediction import best_without_each, log_likelihoods, refits, with_guesses
 from .trials import COLUMNS, Beliefs, TaskSheet
 
 LISTENER, BASELINE = "human-like", "baseline"
@@ -36,7 +35,6 @@ _LEARNED_PER_CLIP, _LEARNED_PER_OPTION, _MOST_LEARNED = 12, 8, 600
 _LEARNING_STREAM = 4  # the streams 1 to 3 of a block draw its examples, tests and catch trials
 _BATCH = 25  # clips
 _WORTH_PROCESSES = 400  # clips
-_REFITS = 200
 
 
 class Hearing(NamedTuple):
@@ -114,7 +112,7 @@ def _hear_study(
 def hear_files(
     sheets: Sequence[TaskSheet], files: Mapping[str, Path], progress: Progress = silent
 ) -> dict[str, Hearing]:
-    """By cross-validation, for the tasks that have enough items of each class and all their files."""
+    """By cross-validation, for tasks with enough items of each class and all their files."""
     hearings, sounds = {}, {}
     for sheet in sheets:
         items, labels = sheet.truths.index, places(sheet.truths, sheet.options)
@@ -227,8 +225,7 @@ def fit_listener(
         )
         for task, own in columns.items()
     }
-    weights = resample(0, np.zeros(len(clips)), _REFITS, np.random.default_rng(seed)).items
-    best = (np.concatenate(weights) @ likelihoods.reshape(-1, len(clips)).T).argmax(axis=1)
+    best = refits(likelihoods, seed).argmax(axis=1)
     steps = np.unravel_index(best, [len(values) for values in listener.LIMITS.values()])
     return held_out, {
         name: {

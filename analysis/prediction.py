@@ -4,20 +4,21 @@ The score is information: the bits by which an answer is less surprising than un
 Whatever is fitted is chosen anew for each clip, on all the other clips.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .answers import BLANK, Answers, in_order, places
-from .bootstrap import Weights, bootstrap, strata
+from .bootstrap import Weights, bootstrap, resample, strata
 from .estimates import Estimate, difference, plain
 from .statistics import mean_score
 
 # The share of answers that are guesses. A model's one answer predicts little without some.
 GUESS_RATES = np.array([0.005, 0.01, 0.025, *np.linspace(0.05, 1, 20)])
 _PRIOR_WEIGHTS = 2.0 ** np.arange(-1, 9)  # in answers
+_REFITS = 200
 
 
 def with_guesses(probabilities: np.ndarray, rate: Any, options: int) -> np.ndarray:
@@ -43,15 +44,17 @@ def best_without_each(likelihoods: np.ndarray) -> tuple[np.ndarray, ...]:
     return np.unravel_index(others.argmax(axis=0), likelihoods.shape[:-1])
 
 
+class Bits(NamedTuple):
+    each: np.ndarray  # of each answer; 0 for a blank
+    unsteady: float = 0.0  # the variance of their sum that comes from fitting
+
+
 @dataclass(frozen=True, eq=False)
 class Prediction:
     probabilities: np.ndarray  # [items, options], each item's from a fit to the others
+    bits: Bits
     candidate: int  # these two are from a fit to all the items
     guess_rate: float
-
-    def bits(self, people: Answers) -> np.ndarray:
-        """For each answer; 0 for a blank."""
-        return _bits(self.probabilities[people.item, people.response], people)
 
 
 def predict(candidates: np.ndarray, people: Answers, rates: np.ndarray = GUESS_RATES) -> Prediction:
@@ -59,15 +62,24 @@ def predict(candidates: np.ndarray, people: Answers, rates: np.ndarray = GUESS_R
     likelihoods = log_likelihoods(candidates, rates, people.choices)
     chosen, rate = best_without_each(likelihoods)
     held_out = candidates[chosen, np.arange(len(chosen))]
-    best = np.unravel_index(np.round(likelihoods.sum(axis=2), 6).argmax(), likelihoods.shape[:2])
-    return Prediction(
-        with_guesses(held_out, rates[rate, None], people.options),
-        int(best[0]),
-        round(float(rates[best[1]]), 3),
-    )
+    held_out = with_guesses(held_out, rates[rate, None], people.options)
+    totals = refits(likelihoods)
+    best = totals[0].argmax()
+    # The bootstrap holds the predictions fixed, and misses what fitting them again would gain.
+    gains = (totals.max(axis=1) - totals[:, best]) / np.log(2)
+    bits = Bits(_bits(held_out[people.item, people.response], people), np.mean(gains**2))
+    candidate, best_rate = divmod(int(best), len(rates))
+    return Prediction(held_out, bits, candidate, round(float(rates[best_rate]), 3))
 
 
-def yardsticks(people: Answers) -> dict[str, np.ndarray]:
+def refits(likelihoods: np.ndarray, seed: int = 0) -> np.ndarray:
+    """[1 + resamples, fits]: the sums over the items, and then over resamples of them."""
+    items = likelihoods.shape[-1]
+    weights = resample(0, np.zeros(items), _REFITS, np.random.default_rng(seed)).items
+    return np.round(np.concatenate(weights) @ likelihoods.reshape(-1, items).T, 6)
+
+
+def yardsticks(people: Answers) -> dict[str, Bits]:
     """The bits of each answer when predicted by the truth, and by the other participants too."""
     truth = predict(np.eye(people.options)[None, people.truths], people)
     prior = truth.probabilities[people.item, people.response]
@@ -81,7 +93,8 @@ def yardsticks(people: Answers) -> dict[str, np.ndarray]:
     (best,) = best_without_each(
         np.array([np.bincount(people.item, row, len(people.truths)) for row in bits])
     )
-    return {"truth": truth.bits(people), "others": bits[best[people.item], np.arange(len(people))]}
+    from_others = bits[best[people.item], np.arange(len(people))]
+    return {"truth": truth.bits, "others": Bits(from_others, truth.bits.unsteady)}
 
 
 def _bits(probabilities: np.ndarray, people: Answers) -> np.ndarray:
@@ -89,7 +102,7 @@ def _bits(probabilities: np.ndarray, people: Answers) -> np.ndarray:
 
 
 def information(
-    answers: pd.DataFrame, bits: dict[Any, np.ndarray], resamples: int, seed: int = 0
+    answers: pd.DataFrame, bits: dict[Any, Bits], resamples: int, seed: int = 0
 ) -> dict[Any, Estimate]:
     """The mean of each of `bits` over `answers`, which may be to several tasks.
 
@@ -102,13 +115,16 @@ def information(
     )
     classes = answers["stratum"].groupby(item).first().to_numpy()
     table = Answers(0, classes, observer.max() + 1, observer, item, item)
-    sums = {key: table.total(values) for key, values in bits.items()}
+    sums = {key: table.total(values.each) for key, values in bits.items()}
 
     def measure(weights: Weights) -> dict[Any, np.ndarray]:
         return {key: mean_score(total, table.given, weights) for key, total in sums.items()}
 
     draws = bootstrap(measure, table.observers, strata(classes), resamples, seed)
-    return {key: plain(found, "") for key, found in draws.items()}
+    return {
+        key: plain(replace(found, unseen=bits[key].unsteady / len(answers) ** 2), "")
+        for key, found in draws.items()
+    }
 
 
 def behind_best(estimates: dict[str, Estimate]) -> dict[str, Estimate]:

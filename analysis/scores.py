@@ -140,7 +140,7 @@ class Agreement:
         kappa = group_kappa(
             draws[None, "kappa"],
             "no two participants share two items without both being always right or always wrong",
-            _errors(people) - 1,
+            _errors(people),
             (people.given > 0).sum(axis=0).mean(),
         )
         found = {"error_consistency": kappa, "confusion_correlation": _TWO_OPTIONS}
@@ -178,7 +178,7 @@ class Agreement:
             confusions = correlation(
                 draws[name, "confusions"],
                 f"{who} confused no pair of options more than another",
-                freedom,
+                min(freedom, model.options * (model.options - 1) - 1),
             )
         why = self._too_little()
         if _errors(model) < _FEWEST_ERRORS:

@@ -13,7 +13,7 @@ from ..stimuli.parallel import Progress, silent
 from .answers import BLANK, Answers, places
 from .bootstrap import RESAMPLES, strata
 from .estimates import Estimate, entries, equivalence
-from .prediction import GUESS_RATES, behind_best, information, predict, yardsticks
+from .prediction import GUESS_RATES, Bits, behind_best, information, predict, yardsticks
 from .scores import AGREEMENTS, compare, perform
 from .trials import KINDS, TaskSheet
 
@@ -104,7 +104,7 @@ def main_kind(trials: Mapping[str, pd.DataFrame]) -> str | None:
     return next((kind for kind in KINDS if kind in present), None)
 
 
-_Predicted = tuple[pd.DataFrame, dict[Any, np.ndarray]]  # answers, and each predictor's bits
+_Predicted = tuple[pd.DataFrame, dict[Any, Bits]]  # answers, and each predictor's bits
 
 
 class _Task:
@@ -171,8 +171,8 @@ class _Task:
             | {
                 "fitted": fits.get(name),
                 "equivalence": {
-                    key: equivalence(found[f"{key}_gap"], margin)
-                    for key in ("accuracy", "error_consistency")
+                    key: equivalence(found[f"{key}_gap"], margin, found.get(key))
+                    for key in ("accuracy", *AGREEMENTS)
                 },
                 "confusion_difference": _confusion_difference(self.runs[name].final, people),
             }
@@ -181,19 +181,22 @@ class _Task:
 
     def _predict(self, kind: str, main: bool) -> tuple[dict[Any, Estimate], dict[str, Any]]:
         people, fits = self.people[kind], {}
-        bits: dict[Any, np.ndarray] = {("yardstick", k): v for k, v in yardsticks(people).items()}
+        bits: dict[Any, Bits] = {("yardstick", k): v for k, v in yardsticks(people).items()}
         for name, run in self.runs.items():
             beliefs = self.sheet.beliefs.get(name)
             candidates = run.shares() if beliefs is None else beliefs.probabilities[None]
             done = beliefs is not None and beliefs.fitted and main
             prediction = predict(candidates, people, np.zeros(1) if done else GUESS_RATES)
-            bits[name] = prediction.bits(people)
+            bits[name] = prediction.bits
             sweeps = run.sweeps[prediction.candidate] if len(run.sweeps) > 1 else None
             fits[name] = None if done else {"guess_rate": prediction.guess_rate, "sweeps": sweeps}
         answers = self.rows[kind][["observer", "item"]].astype("category")
         answers["stratum"] = strata(people.truths)[people.item]
         chosen = people.response != BLANK
-        self.predicted[kind] = answers[chosen], {key: found[chosen] for key, found in bits.items()}
+        self.predicted[kind] = (
+            answers[chosen],
+            {key: Bits(found.each[chosen], found.unsteady) for key, found in bits.items()},
+        )
         estimates = information(*self.predicted[kind], self.method.resamples, self.method.seed)
         if people.observers < 2:
             estimates[_OTHERS] = Estimate(why="it takes two participants")
@@ -271,7 +274,13 @@ def _ranking(predicted: dict[str, _Predicted], method: Method) -> dict[str, Any]
         for number, (rows, _) in enumerate(tasks.values())
     )
     keys = next(iter(tasks.values()))[1]
-    bits = {key: np.concatenate([own[key] for _, own in tasks.values()]) for key in keys}
+    bits = {
+        key: Bits(
+            np.concatenate([own[key].each for _, own in tasks.values()]),
+            sum(own[key].unsteady for _, own in tasks.values()),
+        )
+        for key in keys
+    }
     found = information(answers, bits, method.resamples, method.seed)
     ceiling, truth = found.pop(_OTHERS), found.pop(_TRUTH)
     if answers["observer"].nunique() < 2:

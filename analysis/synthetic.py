@@ -1,10 +1,13 @@
 """Made-up answers with known properties, for planning a study and for checking intervals."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..stimuli.errors import InputError
 from .answers import Answers
+from .statistics import Consistency, forced_choice_d_prime
 
 
 @dataclass(frozen=True)
@@ -40,3 +43,29 @@ class Population:
             answers(shared, rng.normal(self.signal, self.person_spread, people), each),
             answers(alike, np.array([self.model_signal]), items),
         )
+
+
+def population_with(options: int, accuracy: float, consistency: float) -> Population:
+    """One whose people have about this accuracy and error consistency."""
+    if not 1 / options < accuracy <= 0.98:
+        raise InputError(
+            f"the accuracy must be above chance, which is {1 / options:.2g}, and at most 0.98; "
+            f"it is {accuracy:g}"
+        )
+    if not 0 <= consistency <= 0.7:
+        raise InputError(f"the error consistency must be from 0 to 0.7, not {consistency:g}")
+
+    def made(spread: float) -> Population:
+        # With all the noise taken together, an accuracy fixes the signal.
+        total = math.sqrt(1 + spread**2 + Population.person_spread**2 / 2)
+        signal = forced_choice_d_prime(accuracy, options) * total
+        return Population(options, signal, spread, model_signal=signal)
+
+    def kappa(spread: float) -> float:
+        people, _ = made(spread).study(16, 8000, np.random.default_rng(0))
+        return Consistency(people).estimate
+
+    spreads = (0, 0.3, 0.5, 0.7, 1, 1.4, 2, 3, 4.5)
+    return made(
+        float(np.interp(consistency, np.maximum.accumulate([*map(kappa, spreads)]), spreads))
+    )

@@ -5,15 +5,11 @@ import signal
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import options
+from . import analyse, options
 from .progress import ShowProgress
-
-if TYPE_CHECKING:
-    from ..analysis.report import Report
 
 
 @click.command()
@@ -27,7 +23,7 @@ def demo(study: Path, no_serve: bool, host: str, port: int, jobs: int | None) ->
     from .demo import run_demo
 
     with run_demo(study, host, 0 if no_serve else port, jobs, ShowProgress()) as (running, written):
-        _show_report(written)
+        analyse.show_report(written)
         if no_serve:
             click.echo(f"Take part: run `clonk serve {study}`")
         else:
@@ -134,25 +130,6 @@ def erase(study: Path, who: str, unpaid: bool, yes: bool) -> None:
     click.echo(f"Erased {delete(study, who, unpaid)}. Make any exports, reports and backups again.")
 
 
-@click.command()
-@options.study
-@click.option("--model", "models", multiple=True, help="Can be repeated. [default: the study's]")
-@click.option("--sweeps", type=int, help="Of the sampler. [default: the study's]")
-@options.jobs
-@options.scheduler
-def report(study: Path, **chosen: Any) -> None:
-    """Run models on the study's clips and compare them with people."""
-    from ..analysis.report import write_report
-
-    _show_report(write_report(study, progress=ShowProgress(), **chosen))
-
-
-def _show_report(written: "Report") -> None:
-    for note in written.summary["notes"]:
-        click.echo(note)
-    click.echo(f"Report: {written.page.resolve()}")
-
-
 def _wait(message: str) -> None:
     """Return at Ctrl-C or SIGTERM."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -162,4 +139,4 @@ def _wait(message: str) -> None:
             time.sleep(60)
 
 
-COMMANDS = (demo, init, serve, dashboard, simulate, export, report, backup, erase)
+COMMANDS = (demo, init, serve, dashboard, simulate, export, backup, erase, *analyse.COMMANDS)

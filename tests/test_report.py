@@ -1,54 +1,77 @@
 """The report of a small study."""
 
+import base64
+import io
 import json
+import re
 
+import numpy as np
+import pandas as pd
 import pytest
+import soundfile
 from conftest import Visitor, edit, prepared
 
+from clonk.analysis.outside import Layout
+from clonk.analysis.outside_report import report_trials
 from clonk.analysis.report import write_report
 from clonk.experiment.simulate import simulate
 from clonk.model.infer import infer
+from clonk.model.own import OwnModel
 from clonk.model.unsupervised import Unsupervised
 from clonk.stimuli.audio import read_clip
 
+SAMPLER = {"models": ["unsupervised"], "listeners": False}
+
+
+def always_a_low_steel_cube(samples):
+    return {"shape": "cube", "material": "steel", "height": 1.1}
+
+
+ONE_SHOT = {"models": {"fixed": OwnModel(always_a_low_steel_cube)}, "jobs": 1}
+
 
 def test_without_responses_the_report_says_so_and_shows_the_model(study):
-    report = write_report(study, jobs=1)
+    report = write_report(study, jobs=1, **SAMPLER)
     summary = json.loads(report.page.with_name("summary.json").read_text())
-    assert list(summary["tasks"]) == [
-        "shape-edge",
-        "shape-curved",
-        "shape-pointy",
-        "material",
-        "height",
-    ]
+    shapes = ["shape-edge", "shape-curved", "shape-pointy"]
+    assert list(summary["tasks"]) == [*shapes, "material", "height"]
     for task in summary["tasks"].values():
         assert task["human"]["accuracy"] is task["human"]["error_consistency"] is None
-        assert task["models"]["unsupervised"]["error_consistency"] is None
+        model = task["models"]["unsupervised"]
+        assert model["error_consistency"] is None
+        assert model["undefined"]["error_consistency"] == "no person has answered"
     assert "No person has answered yet" in report.page.read_text(encoding="utf-8")
 
     clips = prepared(study).select("test", "height")
     runs = [infer(read_clip(clip.path(study)), Unsupervised(sweeps=3)) for clip in clips]
     right = [
-        [(state.height < 1.5) == (clip.drop.height < 1.5) for state in run.states]
+        [(state.height < 1.5) == (clip.stimulus.height < 1.5) for state in run.states]
         for clip, run in zip(clips, runs, strict=True)
     ]
     model = summary["tasks"]["height"]["models"]["unsupervised"]
     assert model["accuracy_by_sweep"] == [sum(sweep) / 4 for sweep in zip(*right, strict=True)]
     assert model["accuracy"] == model["accuracy_by_sweep"][-1]
 
+    stem = report.page.parent / "figures" / "height-accuracy-by-sweep"
+    assert pd.read_csv(stem.with_suffix(".csv"))["value"].tolist() == model["accuracy_by_sweep"]
+    points = re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", stem.with_suffix(".pdf").read_bytes())[1]
+    assert float(points) * 25.4 / 72 == pytest.approx(88)
+    assert len(list(stem.parent.iterdir())) == 3 * len(summary["figures"])
+    write_report(study, listeners=False, **ONE_SHOT)
+    assert not list(stem.parent.glob("*sweep*"))
+
 
 def test_people_are_scored_as_they_answered_and_apart_from_simulated_ones(study, client, running):
-    clips = {c.truths["material"]: c.item for c in running.design.select("test", "material")}
+    clips = {c.truths["material"]: c for c in running.design.select("test", "material")}
     for responses in (
         ["steel", "steel", "wood", "wood"],
         ["steel", "steel", "polystyrene", "wood"],
     ):
         visitor = Visitor(client)
-        for item, response in zip(clips.values(), responses, strict=True):
-            visitor.answer(item, {"material": response})
+        for clip, response in zip(clips.values(), responses, strict=True):
+            visitor.answer(clip.item, {"material": response})
     simulate(running.design, running.sign, running.url, 3)
-    report = write_report(study, jobs=1)
+    report = write_report(study, listeners=False, **ONE_SHOT)
     material = report.summary["tasks"]["material"]
     assert material["human"]["accuracy"] == 5 / 8
     assert material["human"]["confusion"] == [
@@ -58,6 +81,7 @@ def test_people_are_scored_as_they_answered_and_apart_from_simulated_ones(study,
         [0, 0, 0, 2],
     ]
     assert material["human"]["error_consistency"] == pytest.approx((0.75 - 0.5) / (1 - 0.5))
+    assert material["models"]["fixed"]["error_consistency"] == pytest.approx((0.5 + 0.2) / 2)
     assert material["simulated"]["answers"] == 12
     assert report.summary["participants"]["human"] == {
         "observers": 2,
@@ -65,29 +89,61 @@ def test_people_are_scored_as_they_answered_and_apart_from_simulated_ones(study,
         "answers": 8,
         "excluded": {},
     }
-    assert "Few people have answered" in report.page.read_text(encoding="utf-8")
+    assert report.summary["ranking"]["answers"] == 8
+    assert "8 answers from 2 people" in report.summary["methods"]
+    page = report.page.read_text(encoding="utf-8")
+    assert "Few people have answered" in page
     assert set(report.trials["kind"]) == {"human", "simulated", "model"}
+
+    # Both people were right on wood and the model was wrong, and the page plays what they heard.
+    assert material["disagreements"][0]["item"] == clips["wood"].item
+    sound = base64.b64decode(re.search(r"audio/flac;base64,([^\"]+)", page)[1])
+    assert np.array_equal(
+        soundfile.read(io.BytesIO(sound))[0], read_clip(clips["wood"].path(study))
+    )
+
+
+def test_a_studys_trial_table_gives_the_same_numbers_as_the_study(study, running, tmp_path):
+    simulate(running.design, running.sign, running.url, 4)
+    report = write_report(study, resamples=200, **ONE_SHOT)
+    assert list(report.summary["models"]) == ["fixed", "human-like", "baseline"]
+    again = report_trials(report.trials, tmp_path / "again", Layout(repeats=True), resamples=200)
+    keys = ["task", "observer", "statistic"]
+    # A table holds neither the order of the options nor the listeners' probabilities.
+    first, second = (
+        r.scores.query("statistic != 'bits' or observer == 'fixed'").set_index(keys)["value"]
+        for r in (report, again)
+    )
+    pd.testing.assert_series_equal(first.sort_index(), second.sort_index())
+    for figure in report.summary["figures"]:
+        drawn = (study / "report/figures" / f"{figure}.svg").read_text(encoding="utf-8")
+        assert "imulated participants" in drawn
 
 
 def test_answers_to_an_earlier_design_are_counted_and_not_scored(study, running):
     simulate(running.design, running.sign, running.url, 1)
     edit(study, "seed = 2017", "seed = 5")
-    summary = write_report(study, sweeps=1, jobs=1).summary
+    summary = write_report(study, listeners=False, **ONE_SHOT).summary
     assert summary["answers_to_other_designs"] == 20
     assert summary["participants"]["simulated"]["answers"] == 0
 
 
-def test_the_cache_follows_clips_and_settings_and_changes_no_number(study):
+def test_the_cache_follows_clips_and_settings_and_changes_no_file(study):
     def run(**settings):
         steps = []
-        page = write_report(study, progress=lambda *step: steps.append(step), **settings).page
-        return len(steps[1:]), page.read_bytes()
+        write_report(study, ["unsupervised"], progress=lambda *s: steps.append(s[0]), **settings)
+        files = {file: file.read_bytes() for file in study.glob("report/**/*.*")}
+        return (
+            max(steps.count("Running unsupervised") - 1, 0),
+            "Teaching the listeners" in steps,
+            files,
+        )
 
-    count, page = run(jobs=2)
-    assert count == 12
-    assert run(jobs=1) == (0, page)
+    count, taught, files = run(jobs=2)
+    assert (count, taught) == (12, True)
     first, second, *_ = study.glob("models/*/*.json")
     first.unlink()
     second.write_text("{")
-    assert run(jobs=1) == (2, page)
-    assert run(jobs=1, sweeps=2)[0] == 12
+    assert run(jobs=1) == (2, False, files)
+    next(study.glob("models/listeners*")).write_text("cut short")
+    assert run(jobs=1, sweeps=2)[:2] == (12, True)
