@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 COLUMN, PAGE = 88, 180  # mm: one and two columns of a journal
 GREY = "#666666"
 _INCH = 25.4  # mm
+_UNDER_TICKS, _BESIDE_TICKS = 6.6, 11  # mm
 
 
 def blank(width: float, height: float) -> Figure:
@@ -14,7 +15,11 @@ def blank(width: float, height: float) -> Figure:
 
 def axes_at(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
     across, up = figure.get_size_inches() * _INCH
-    return figure.add_axes((left / across, bottom / up, width / across, height / up))
+    axes = figure.add_axes((left / across, bottom / up, width / across, height / up))
+    # Labels go in the margins that were left for them, so matplotlib need not measure the ticks.
+    axes.xaxis.set_label_coords(0.5, -_UNDER_TICKS / height)
+    axes.yaxis.set_label_coords(-_BESIDE_TICKS / width, 0.5)
+    return axes
 
 
 def text_width(text: str, size: float = 7) -> float:

@@ -3,23 +3,20 @@
 They are laid out in millimetres, since a layout engine would draw each of them several times.
 """
 
-import io
 import re
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 from typing import Any
 
-import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from .canvas import COLUMN, GREY, PAGE, axes_at, blank, shortened, text_width
 from .confusion_figure import confusion_figure
@@ -39,22 +36,8 @@ NAMES = {
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#56B4E9", "#CC79A7")
 _MARKERS = "s^Dv<P>X*"
 _OTHERS = {"human": ("#000000", "o"), "simulated": ("#666666", "h"), "truth": ("#999999", "x")}
-_STYLE = {
-    "font.family": "sans-serif",
-    "font.size": 7,
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "lines.linewidth": 1,
-    "lines.markersize": 3.5,
-    "text.parse_math": False,  # labels are users' text
-    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "svg.fonttype": "none",
-    "svg.hashsalt": "clonk",  # the same numbers give the same file
-}
-_NO_DATES = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _LINE = 3.4  # mm, of a legend
-_TOP, _BOTTOM = 3, 10  # mm
+_TOP, _BOTTOM = 3, 10.5  # mm
 
 Styles = Mapping[tuple[str, str], tuple[str, str]]  # colour and marker, by observer and kind
 
@@ -67,17 +50,6 @@ class Chart:
     draw: Callable[[pd.DataFrame], Figure]
     place: str  # on the page: a section, or "task"
     task: str | None = None
-
-    def render(self) -> dict[str, bytes]:
-        """As SVG and PDF."""
-        files = {}
-        with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = self.draw(self.numbers)
-            for suffix, metadata in _NO_DATES.items():
-                figure.savefig(file := io.BytesIO(), format=suffix, metadata=metadata)
-                files[suffix] = file.getvalue()
-        return files
 
 
 def charts(summary: dict[str, Any], frames: Mapping[str, pd.DataFrame]) -> list[Chart]:
@@ -290,8 +262,7 @@ def _latent(styles: Styles, label: str, rows: pd.DataFrame) -> Figure:
         for low, high in zip(parts["from"], parts["to"], strict=True)
     ]
     axes.set_xticks(range(len(parts)), names, fontsize=6, linespacing=1)
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.labelpad = 1
+    axes.tick_params("x", length=2, pad=1.5)
     return axes.get_figure(root=True)
 
 

@@ -212,7 +212,7 @@ def _models(summary: dict[str, Any]) -> list[str]:
             "The human-like listener learned from the same clips. Its five limits were fitted to "
             f"the answers of the {LABELS[summary['compared_with']].lower()} by maximum likelihood "
             "on a grid, and it was scored on each clip with limits fitted to the other clips. "
-            f"On all clips they were a bandwidth of {value['bandwidth_erb']} ERB, a temporal window of "
+            f"On all clips they were a bandwidth of {value['bandwidth_erb']} ERB, a window of "
             f"{value['window_ms']} ms, {value['noise_db']} dB of internal noise, "
             f"{counted(value['sweeps'], 'sweep')} and a lapse rate of {value['lapse_rate']:.0%}."
         )

@@ -45,7 +45,7 @@ class Layout:
 
 
 def read_trials(sources: Sequence[Source], layout: Layout) -> tuple[pd.DataFrame, list[str]]:
-    """One table, with each row's `file` and `row`, and notes on all that was assumed or left out."""
+    """One table, with each row's `file` and `row`, and notes on what was assumed or left out."""
     if not sources:
         raise InputError("give at least one trial table")
     notes: list[str] = []
@@ -181,7 +181,8 @@ def _matched(trials: pd.DataFrame, pattern: re.Pattern[str]) -> pd.Series:
     items = relabelled(trials["item"], part)
     if len(missed := trials[items == ""]):
         raise InputError(
-            f"{where(missed)}: the item pattern finds nothing in {missed['item'].iloc[0]!r}; widen it"
+            f"{where(missed)}: the item pattern finds nothing in "
+            f"{missed['item'].iloc[0]!r}; widen it"
         )
     return items
 

@@ -25,6 +25,7 @@ from ..stimuli.parallel import Progress
 from . import confusion_figure, figures, frames
 from .findings import cautions, findings, methods
 from .listeners import BASELINE, LISTENER, Hearing, add_listeners, read_audio
+from .rendering import rendered
 from .summary import Method, main_kind, summarise
 from .trials import TaskSheet, by_task
 
@@ -97,8 +98,8 @@ def publish(
     charts = figures.charts(summary, tables_by_name)
     summary["figures"] = [chart.name for chart in charts]
     files = {"scores.csv": _csv(tables_by_name["scores"])}
-    for done, chart in enumerate(charts, 1):
-        forms = chart.render() | {"csv": _csv(chart.numbers)}
+    for done, (chart, drawn) in enumerate(zip(charts, rendered(charts), strict=True), 1):
+        forms = drawn | {"csv": _csv(chart.numbers)}
         files |= {f"figures/{chart.name}.{suffix}": form for suffix, form in forms.items()}
         progress("Drawing", done, len(charts))
     files[page.name] = _page(summary, charts, files, audio).encode()

@@ -81,7 +81,8 @@ def multiply_participants(study: Path, total: int) -> None:
                 fresh = {key: f"{key} + {last}", "token_sha256": "hex(randomblob(16))"}
                 chosen = ", ".join(fresh.get(column, column) for column in columns)
                 database.execute(
-                    f"INSERT INTO {table} SELECT {chosen} FROM {table} WHERE {key} <= {total - last}"
+                    f"INSERT INTO {table} SELECT {chosen} FROM {table} "
+                    f"WHERE {key} <= {total - last}"
                 )
 
 

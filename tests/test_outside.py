@@ -8,7 +8,7 @@ import pytest
 import soundfile
 from conftest import clonk
 
-from clonk.analysis import figures
+from clonk.analysis import publish
 from clonk.analysis.outside import Layout
 from clonk.analysis.outside_report import report_trials
 from clonk.analysis.synthetic import Population
@@ -41,7 +41,7 @@ def table():
 @pytest.fixture
 def report(tmp_path, monkeypatch):
     """Reports on text, files or frames. Drawing is most of the time, and has its own tests."""
-    monkeypatch.setattr(figures.Chart, "render", lambda chart: {"svg": b""})
+    monkeypatch.setattr(publish, "rendered", lambda charts: [{"svg": b""}] * len(charts))
 
     def run(*tables, clips=None, **layout):
         files = [tmp_path / f"t{n}.csv" if isinstance(t, str) else t for n, t in enumerate(tables)]
