@@ -87,9 +87,11 @@ def confusion_figure(label: str, options: Sequence[str], rows: pd.DataFrame) -> 
             axes.text(edge, top + middle, name, ha="right", va="center_baseline", size=size)
     foot, turn = height - below - _KEY, 0 if upright else 90
     for place in range(columns):
+        lowest = max(n for n, line in enumerate(lines) if any(panel[0] == place for panel in line))
         for name, middle in zip(names, middles, strict=True):
             x = left + place * (side + _GAP) + middle
-            axes.text(x, foot + 1, name, ha="center", va="top", rotation=turn, size=size)
+            y = (lowest + 1) * (_TITLE + side) + 1
+            axes.text(x, y, name, ha="center", va="top", rotation=turn, size=size)
     axes.text(1, foot / 2 + _TITLE / 2, "True class", rotation=90, ha="left", va="center")
     _key(axes, left, height - _KEY, f"{shortened(label, 30)}: response", initials_key(options))
     return figure

@@ -109,11 +109,8 @@ def _sheet(name: str, rows: pd.DataFrame, layout: Layout, notes: list[str]) -> T
     truths = rows.drop_duplicates("item").set_index("item")["truth"].astype(str)[items]
     truths.index = pd.Index(items)
     true, given = set(truths), set(rows["response"].unique()) - {""}
-    options = in_order(
-        true
-        | given
-        | {b for b in layout.buttons if b.casefold() not in {o.casefold() for o in true | given}}
-    )
+    spelled = {option.casefold() for option in true | given}
+    options = in_order(true | given | {b for b in layout.buttons if b.casefold() not in spelled})
     _at_most(MOST_OPTIONS, len(options), f"different truths and responses in {name}")
     people = rows[rows["kind"] != "model"]
     _at_most(MOST_OBSERVERS, people["observer"].nunique(), f"participants in {name}")
@@ -142,8 +139,9 @@ def _check_responses(task: str, rows: pd.DataFrame, true: set[str], notes: list[
     if lost.any():
         strange = answered[lost]
         raise InputError(
-            f"no response to {task} in {strange['file'].iloc[0]} ({some(strange['response'].unique())}) is one of its "
-            f"truths ({some(in_order(true))}); write both alike, or name the buttons with --buttons"
+            f"no response to {task} in {strange['file'].iloc[0]} "
+            f"({some(strange['response'].unique())}) is one of its truths "
+            f"({some(in_order(true))}); write both alike, or name the buttons with --buttons"
         )
     notes.append(
         f"Responses to {task} that are no item's truth count as options, and as wrong: "
@@ -174,8 +172,8 @@ def _check_models(task: str, rows: pd.DataFrame, wanted: set[str]) -> None:
         if lacking := in_order(needed - set(own.loc[sweeps == sweeps.min(), "item"].unique())):
             when = f" at sweep {sweeps.min():g}" if sweeps.nunique() > 1 else ""
             raise InputError(
-                f"the model {name} lacks {len(lacking)} of the {len(needed)} items of {task}{when}: "
-                f"{some(lacking)}; add rows for them, with an empty response if it gave none"
+                f"the model {name} lacks {len(lacking)} of the {len(needed)} items of {task}"
+                f"{when}: {some(lacking)}; add their rows, with an empty response if it gave none"
             )
 
 
