@@ -93,7 +93,9 @@ def confusion_figure(label: str, options: Sequence[str], rows: pd.DataFrame) -> 
             y = (lowest + 1) * (_TITLE + side) + 1
             axes.text(x, y, name, ha="center", va="top", rotation=turn, size=size)
     axes.text(1, foot / 2 + _TITLE / 2, "True class", rotation=90, ha="left", va="center")
-    _key(axes, left, height - _KEY, f"{shortened(label, 30)}: response", initials_key(options))
+    _key(
+        axes, left, height - _KEY, cell, f"{shortened(label, 30)}: response", initials_key(options)
+    )
     return figure
 
 
@@ -109,7 +111,7 @@ def _matrix(
     shaded = np.abs(values) > 0
     squares = corner + cell * (at[shaded, None] + _SQUARE)
     axes.add_collection(
-        PolyCollection(list(squares), fc=_SHADES((values[shaded] + 1) / 2), ec="none"), False
+        PolyCollection(list(squares), fc=_shades(values[shaded], cell), ec="none"), False
     )
     frame = PolyCollection([corner + cell * count * _SQUARE], fc="none", ec=GREY, lw=0.4)
     axes.add_collection(frame, False)
@@ -121,12 +123,18 @@ def _matrix(
         axes.text(x, y, text, ha="center", va="center_baseline", size=6, color=colour)
 
 
-def _key(axes: Axes, left: float, top: float, label: str, initials: str) -> None:
+def _shades(values: np.ndarray, cell: float) -> np.ndarray:
+    """Without numbers in the cells, the root is shaded, so that small shares show."""
+    power = 1 if cell >= _LEAST_FOR_NUMBERS else 0.5
+    return _SHADES((np.sign(values) * np.abs(values) ** power + 1) / 2)
+
+
+def _key(axes: Axes, left: float, top: float, cell: float, label: str, initials: str) -> None:
     axes.text(left, top + 2, label, va="center")
     axes.text(left, top + 6, initials, va="center", color=GREY)
     steps, start = np.linspace(0, 1, 21), PAGE - 50
     squares = [np.array([start + 40 * step, top + 3.5]) + _SQUARE * 2 - (1, 0) for step in steps]
-    axes.add_collection(PolyCollection(squares, fc=_SHADES(steps), ec="none"), False)
+    axes.add_collection(PolyCollection(squares, fc=_shades(2 * steps - 1, cell), ec="none"), False)
     axes.text(start + 20, top + 1.5, "% of a class’s answers", ha="center", va="center", size=6)
-    for step, text in ((0, "−100"), (0.5, "0"), (1, "100")):
+    for step, text in zip(steps[::5], ("−100", "−50", "0", "50", "100"), strict=True):
         axes.text(start + 40 * step, top + 6.3, text, ha="center", va="top", size=6)

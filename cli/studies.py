@@ -139,4 +139,4 @@ def _wait(message: str) -> None:
             time.sleep(60)
 
 
-COMMANDS = (demo, init, serve, dashboard, simulate, export, backup, erase, *analyse.COMMANDS)
+COMMANDS = (demo, init, serve, dashboard, simulate, export, backup, erase)
