@@ -34,6 +34,8 @@ def run_model(
 
     It is told what people are told in the clip's block, such as the number of balls.
     """
+    if name.lower() == "recording":
+        raise InputError("recording claims no height or constants, so it cannot answer for a study")
     results: dict[str, Inference] = {}
     for told, group in groupby(clips, lambda clip: study.blocks[str(clip.block)].told):
         files = {clip.item: clip.path(study.folder) for clip in group}

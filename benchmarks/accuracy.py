@@ -1,41 +1,99 @@
-"""The unsupervised model on unseen clips from the prior: `python benchmarks/accuracy.py [N]`."""
+"""The modal listener's calibration, and its accuracy on spoiled clips.
+
+    python benchmarks/accuracy.py [CLIPS]
+
+`clonk reproduce table3` has its accuracy on the same clean clips, beside the other models'.
+"""
 
 import sys
 import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest, bootstrap
+import soundfile
+import soxr
+from scipy.stats import binomtest
 
-from clonk.model.infer import infer_files
-from clonk.stimuli.dataset import dataset_drop, write_dataset
-from clonk.stimuli.prior import MODULI, TABLE_2
+from clonk.analysis.table3 import SEED, scores
+from clonk.model.infer import infer
+from clonk.model.inference import LEVEL, Inference, modulus_name
+from clonk.model.networks.outputs import nearest_modulus
+from clonk.stimuli.audio import RATE, read_clip
+from clonk.stimuli.dataset import dataset_drop
+from clonk.stimuli.drop import Drop
+from clonk.stimuli.parallel import parallel_map
+from clonk.stimuli.prior import PAPER, TABLE_2
+from clonk.stimuli.render import render
 
-SEED = 2000  # the model's settings were chosen on seed 1000
+Saver = Callable[[Drop, np.random.Generator], tuple[Drop, np.ndarray, int, str]]
 
 
-def nearest_modulus(value: float) -> float:
-    return min(MODULI, key=lambda modulus: abs(modulus - value))
+def noisy(drop: Drop, rng: np.random.Generator) -> tuple[Drop, np.ndarray, int, str]:
+    samples = soxr.resample(render(drop), RATE, 48_000)
+    samples = samples + 0.1 * samples.std() * rng.standard_normal(len(samples))
+    return drop, samples * 10 ** rng.uniform(-1.5, 0), 48_000, "wav"
 
 
-def main(count: int) -> None:
+# How each kind of clip is saved, and on what share of the clips it is tried.
+CONDITIONS: dict[str, tuple[Saver, float]] = {
+    "Clean": (lambda drop, rng: (drop, render(drop), RATE, "wav"), 1),
+    "0 to -30 dB, 48 kHz, 20 dB SNR": (noisy, 1),
+    "Near a real material": (
+        lambda drop, rng: (d := drop.made_of(PAPER.sample_near(rng)), render(d), RATE, "wav"),
+        0.2,
+    ),
+    "MP3": (lambda drop, rng: (drop, render(drop), RATE, "mp3"), 0.1),
+    "OGG": (lambda drop, rng: (drop, render(drop), RATE, "ogg"), 0.1),
+    "An unknown room, RT60 0.3 s": (
+        lambda drop, rng: (drop, render(replace(drop, reverberation=0.3)), RATE, "wav"),
+        0.1,
+    ),
+}
+
+
+def heard(condition: str, index: int) -> tuple[Drop, Inference]:
+    rng = np.random.default_rng([SEED, index])
+    drop, samples, rate, kind = CONDITIONS[condition][0](dataset_drop(SEED, index), rng)
     with tempfile.TemporaryDirectory() as scratch:
-        write_dataset(Path(scratch), count, SEED)
-        results = infer_files(sorted(Path(scratch).glob("*.wav")))
-        pairs = [(dataset_drop(SEED, i), result.estimate) for i, result in enumerate(results)]
-    hits = {
-        "shape": sum(true.shape == found.shape for true, found in pairs),
-        "modulus": sum(t.specific_modulus == nearest_modulus(f.specific_modulus) for t, f in pairs),
-    }
-    for name, right in hits.items():
-        low, high = binomtest(right, count).proportion_ci(method="wilson")
-        print(f"| {name} | {right / count:.0%} ({low:.0%} to {high:.0%}) |")
-    for name, span in TABLE_2.items():
-        scaled = [[2 * span.fraction(getattr(drop, name)) for drop in pair] for pair in pairs]
-        errors = np.diff(scaled).ravel() ** 2
-        low, high = bootstrap([errors], np.mean, rng=0).confidence_interval
-        print(f"| {name}, MSE on [-1, 1] | {errors.mean():.3f} ({low:.3f} to {high:.3f}) |")
+        soundfile.write(file := Path(scratch, f"clip.{kind}"), samples, rate)
+        return drop, infer(read_clip(file))
+
+
+def share(hits: list[bool]) -> str:
+    low, high = binomtest(sum(hits), len(hits)).proportion_ci(method="wilson")
+    return f"{np.mean(hits):.1%} ({low:.1%} to {high:.1%})"
+
+
+def exact_coverage(probabilities: dict[str, float], truth: str) -> float:
+    """The chance that a set holds the truth, if its last value is taken in only in part."""
+    own = probabilities.get(truth, 0)
+    before = sum(p for p in probabilities.values() if p > own)
+    return float(np.clip((LEVEL - before) / own, 0, 1)) if own else 0.0
+
+
+def report(condition: str, count: int) -> None:
+    pairs = list(parallel_map(partial(heard, condition), range(count), count))
+    print(f"\n{condition}, {count} clips")
+    for row in scores([true for true, _ in pairs], [result.estimate for _, result in pairs]):
+        print("  {latent}: {value:.4f} ({low:.4f} to {high:.4f})".format(**row))
+    print("  material:", share([true.material == r.estimate.material for true, r in pairs]))
+    print("  poor fits:", share([r.poor_fit is not None for _, r in pairs]))
+    fitted = [(true, r) for true, r in pairs if not r.poor_fit]
+    for name in TABLE_2 if fitted else ():
+        spans = [(getattr(t, name), *r.intervals[name]) for t, r in fitted if name in r.intervals]
+        print(f"  interval holds {name}:", share([low <= x <= high for x, low, high in spans]))
+    for name in ("shape", "specific_modulus", "material") if fitted else ():
+        values = [getattr(true, name) for true, _ in fitted]
+        values = [v if isinstance(v, str) else modulus_name(nearest_modulus(v)) for v in values]
+        both = list(zip(values, (result for _, result in fitted), strict=True))
+        exact = np.mean([exact_coverage(r.probabilities[name], v) for v, r in both])
+        whole = share([v in r.sets[name] for v, r in both])
+        print(f"  set holds {name}: {whole}; trimmed to {LEVEL:.0%}: {exact:.1%}", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    for name, (_, part) in CONDITIONS.items():
+        report(name, round(part * int(sys.argv[1] if sys.argv[1:] else 500)))

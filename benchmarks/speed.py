@@ -18,6 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from clonk.model.infer import infer
+from clonk.model.registry import model_named
 from clonk.stimuli.audio import write_clip
 from clonk.stimuli.bank import solid
 from clonk.stimuli.bullet import body_over_floor
@@ -81,8 +82,14 @@ def clips(folder: Path) -> None:
     show("Bare Bullet loop", f"{bare * 1e3:.2f} ms")
     show("A whole clip", f"{whole * 1e3:.2f} ms, {whole / bare:.2f} loops")
     show("A whole clip, written", f"{written * 1e3:.2f} ms, {written / bare:.2f} loops")
-    sweeps = np.mean([seconds(infer, render(drop)) for drop in drops[:10]])
-    show("80 sweeps on one clip", f"{sweeps:.2f} s, {sweeps / bare:.0f} loops")
+    for name, count in {"unsupervised": 10, "modal": 40, "fully-supervised": 40}.items():
+        infer(render(drops[-1]), model := model_named(name))
+        each = [seconds(infer, render(drop), model) for drop in drops[:count]]
+        mean = np.mean(each)
+        show(
+            f"`{name}` on one clip",
+            f"{mean:.3g} s, {mean / bare:.0f} loops; at most {max(each):.3g} s",
+        )
 
 
 def command(folder: Path, line: str, label: str = "") -> str:
@@ -106,6 +113,7 @@ def commands(folder: Path) -> None:
     command(folder, "dataset -n 100 -o small")
     command(folder, "dataset -n 10000 -o large")
     command(folder, "render -o die.wav --shape cube --size 0.02")
+    command(folder, "infer --recording die.wav")
     command(folder, "demo --no-serve")
     command(folder, "report demo", ", models cached")
     saves = json.loads(command(folder, "simulate demo -n 100 --json"))["saves_per_s"]

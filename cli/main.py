@@ -5,12 +5,13 @@ import sys
 import click
 
 from ..stimuli.errors import InputError
-from . import models, recruit, reproduce, sounds, studies
+from . import analyse, models, recruit, reproduce, sounds, studies
 
 
 @click.group(
     commands=[
         *studies.COMMANDS,
+        *analyse.COMMANDS,
         recruit.recruit,
         *sounds.COMMANDS,
         *models.COMMANDS,

@@ -1,6 +1,7 @@
 """Commands that run and train models."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,16 +41,18 @@ def infer(
 ) -> int:
     """Say what fell, or what is in the box, from audio files alone."""
     from ..model.infer import infer_files
-    from ..model.registry import default_model, model_named
+    from ..model.registry import candidate_shapes, default_model, model_named
     from ..model.verdict import as_line, as_record
     from ..stimuli.dataset import made_with_other_bank
     from ..stimuli.scenes import scene_of
 
-    if scene_of(prior) != "drop" and (recording or plots):
-        raise click.UsageError("--recording and --plot are for drops; leave them out")
+    if scene_of(prior) != "drop" and (recording or plots or shapes):
+        raise click.UsageError("--recording, --shapes and --plot are for drops; leave them out")
     if recording and model not in (None, "recording"):
         raise click.UsageError("--recording has a model of its own; leave out --model")
     name = "recording" if recording else model or default_model(scene_of(prior))
+    if shapes is not None and name != "recording":
+        prior, shapes = replace(prior, shapes=candidate_shapes(shapes)), None
     listener = model_named(name, sweeps, prior, strict=True, weights=weights, shapes=shapes)
     if plots:
         plots.mkdir(parents=True, exist_ok=True)
@@ -62,9 +65,9 @@ def infer(
             click.echo(f"clonk: {result}", err=True)
             status = 1
             continue
-        record = {"file": file, "model": name} | as_record(result)
+        record = {"file": file, "model": name} | as_record(result, prior)
         click.echo(json.dumps(record) if as_json else f"{file}: {as_line(result)}")
-        if plots and result.states:
+        if plots and result.states and "material" not in result.unknown:
             from ..analysis.resynthesis import plot_resynthesis
 
             stem = Path(file).stem

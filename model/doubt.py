@@ -1,11 +1,14 @@
 """Whether a sound is one of impacts at all, and whether an estimate explains it."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from ..stimuli.audio import RATE
 from ..stimuli.bank import solid
 from ..stimuli.drop import Drop
+from .inference import Inference
 from .onsets import impact_starts, loudest_first, noise_level, ringing_stretches
 from .ringing.resonances import resonances
 from .ringing.ringdown import Stretches, fit_ringdown, point_of
@@ -16,10 +19,13 @@ _SWELL = 8.0  # dB from a dip to a peak
 _ATTACK = 4  # blocks
 _MOST_UNEXPLAINED = 0.1
 _MOST_MISFIT = 0.7
+_PUREST = 0.95
 
 
 def not_impacts(samples: np.ndarray) -> str | None:
     """Why this cannot be something that is struck, if so: such a sound starts at once and fades."""
+    if not np.ptp(samples) > 0:
+        return "it is silent where the model listens"
     padded = np.pad(samples - samples.mean(), (16 * _BLOCK, -len(samples) % _BLOCK))
     blocks = padded.reshape(-1, _BLOCK)
     peaks = np.abs(blocks).max(axis=1)
@@ -37,7 +43,9 @@ def not_impacts(samples: np.ndarray) -> str | None:
     # Up to the end of the sound and not of the file, since a tone may be switched off. Differences
     # stress the high partials, which fade even where the lowest rings on.
     loud = np.flatnonzero(levels > -12)
-    held = uniform_filter1d(np.diff(blocks).var(axis=1, dtype=float), 31)[loud[0] : loud[-1] + 1]
+    held = uniform_filter1d(np.square(np.diff(blocks), dtype=float).mean(axis=1), 31)[
+        loud[0] : loud[-1] + 1
+    ]
     low, high = np.quantile(held, [0.2, 0.9])
     long = len(held) * _BLOCK > RATE / 5
     if long and high < 1.5 * low and len(impact_starts(padded, noise_level(samples))) <= 2:
@@ -45,27 +53,36 @@ def not_impacts(samples: np.ndarray) -> str | None:
     return None
 
 
-def poor_fit(clip: np.ndarray, drop: Drop) -> str | None:
-    """Why `drop` does not explain the clip, if it does not."""
-    if drop.setting != "ideal" or drop.reverberation:  # the table and the room ring too
-        return not_impacts(clip)
-    noise = noise_level(clip)
-    bounds = ringing_stretches(clip, noise)
-    usable, joined, point = (
-        loudest_first(clip, bounds),
-        resonances(solid(*drop.body)),
-        point_of(drop),
-    )
-    if len(usable):
-        fit = fit_ringdown(joined, point, Stretches.of(clip, usable[:5], 1024, noise), 4, False)
-        lowest = joined.frequencies[:1] * np.exp(fit.mean[0])
-        misfit = Spectrum(clip, bounds, noise).misfits(joined, lowest)[0][0]
-        if fit.unexplained < _MOST_UNEXPLAINED and misfit < _MOST_MISFIT:
-            return None
-    return not_impacts(clip) or (
+def checked(result: Inference[Drop], clip: np.ndarray) -> Inference[Drop]:
+    """`result`, marked as a poor fit and without its beliefs if it does not explain the clip."""
+    drop = result.estimate
+    ideal = drop.setting == "ideal" and not drop.reverberation  # else the table or room rings too
+    if ideal and _explains(drop, clip):
+        return result
+    doubted = replace(result, probabilities={}, intervals={})
+    if reason := not_impacts(clip):
+        return replace(doubted, poor_fit=reason, unknown=tuple(drop.latents()))
+    reason = (
         f"it does not ring like the best guess, a {drop.size:g} m {drop.shape}; "
         "for real sound, use --recording"
     )
+    return replace(doubted, poor_fit=reason) if ideal else result
+
+
+def _explains(drop: Drop, clip: np.ndarray) -> bool:
+    noise, joined = noise_level(clip), resonances(solid(*drop.body))
+    bounds = ringing_stretches(clip, noise)
+    if not len(usable := loudest_first(clip, bounds)):
+        return False
+    fit = fit_ringdown(
+        joined, point_of(drop), Stretches.of(clip, usable[:5], 1024, noise), 4, False
+    )
+    # Some mode can fit any one partial exactly, so the others must be there too.
+    lowest = joined.frequencies[:1] * np.exp(fit.mean[0])
+    misfit = Spectrum(clip, bounds, noise).misfits(joined, lowest)[0][0]
+    physical = fit.mean[2] > -5 - 6 * np.sqrt(abs(np.linalg.inv(fit.precision)[2, 2]))
+    fits = fit.unexplained < _MOST_UNEXPLAINED and misfit < _MOST_MISFIT and fit.purity < _PUREST
+    return bool(physical and fits)
 
 
 def _swells(levels: list[float]) -> list[tuple[int, int]]:

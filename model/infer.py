@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..stimuli.audio import read_clip
+from ..stimuli.audio import RATE, read_clip
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, parallel_map, silent
 from .inference import Inference, Model
 from .registry import model_named
+
+_SHORTEST = 0.02  # s
 
 
 def infer(samples: np.ndarray, model: Model | None = None, seed: int = 0) -> Inference:
@@ -24,7 +26,9 @@ def infer(samples: np.ndarray, model: Model | None = None, seed: int = 0) -> Inf
     samples = np.ascontiguousarray(samples, dtype=np.float32)
     if samples.ndim != 1 or not np.isfinite(samples).all():
         raise InputError("samples must be a one-dimensional array of finite numbers")
-    if len(samples) < 2 or not np.ptp(samples) > 0:
+    if len(samples) < _SHORTEST * RATE:
+        return Inference((), poor_fit=f"it is shorter than {_SHORTEST} s")
+    if not np.ptp(samples) > 0:
         return Inference((), poor_fit="it is silent")
     entropy = int.from_bytes(hashlib.sha256(samples.data).digest())
     model = model or model_named()

@@ -16,7 +16,7 @@ from ..stimuli.audio import RATE
 from ..stimuli.drop import Drop, within_limits
 from ..stimuli.materials import Material, nearest_material
 from ..stimuli.prior import PAPER, Prior
-from .doubt import not_impacts, poor_fit
+from .doubt import checked
 from .features import whole_clip
 from .inference import LEVEL, Inference, modulus_name, shares
 from .networks.outputs import nearest_modulus
@@ -42,7 +42,9 @@ class Modal:
 
     def __call__(self, samples: np.ndarray, rng: np.random.Generator) -> Inference[Drop]:
         clip = whole_clip(samples)
-        clip /= np.abs(clip).max() or 1
+        if not clip.any():
+            return self._no_idea(clip, rng)
+        clip /= np.abs(clip).max()
         noise = noise_level(clip[: len(samples)])
         bounds = ringing_stretches(clip, noise)
         starts = shortlist(Spectrum(clip, bounds, noise), self.prior)
@@ -75,24 +77,24 @@ class Modal:
                 {name: float(draws[name].mean()) for name in ("height", "restitution")}
             ),
         )
-        trimmed = bounds[0, 0] < _SHORTEST_FALL * RATE
-        return Inference(
+        trimmed = bounds[0, 0] < _SHORTEST_FALL * RATE and self.prior.setting == "ideal"
+        result = Inference(
             (estimate,),
             probabilities={"shape": shapes} | self._classes(draws),
             intervals={
                 n: _interval(v) for n, v in draws.items() if not (trimmed and n == "height")
             },
-            poor_fit=poor_fit(clip, estimate),
             unknown=("height",) if trimmed else (),
         )
+        return checked(result, clip)
 
     @cached_property
     def _families(self) -> list[Family]:
         return families(self.prior)
 
     def _no_idea(self, clip: np.ndarray, rng: np.random.Generator) -> Inference[Drop]:
-        reason = not_impacts(clip) or "nothing rings as these solids do"
-        return Inference((self.prior.sample(rng),), poor_fit=reason)
+        reason = "nothing in it rings as these solids do"
+        return checked(Inference((self.prior.sample(rng),), poor_fit=reason), clip)
 
     def _draws(
         self, candidate: Candidate, rng: np.random.Generator

@@ -23,7 +23,7 @@ def noise_level(samples: np.ndarray) -> float:
 def impact_starts(samples: np.ndarray, noise: float) -> np.ndarray:
     """The samples at which the sound jumps in a way that its own past does not predict."""
     lags = np.array([samples[k:] @ samples[: len(samples) - k] for k in range(_ORDER + 1)], float)
-    lags[0] *= 1 + 1e-4
+    lags[0] = 1.0001 * lags[0] + 1e-30
     taps = np.r_[1, -scipy.linalg.solve_toeplitz(lags[:-1], lags[1:])].astype(np.float32)
     starts = _jumps(_filtered(samples, taps), noise * float(np.linalg.norm(taps)))
     # Under noise the predictor can hide a low sound's jump, but the first one ends a silence.

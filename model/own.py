@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import runpy
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from functools import cache
@@ -74,6 +75,7 @@ class OwnModel:
 
 @cache
 def _run(file: str, source: bytes) -> dict[str, Any]:
+    sys.path.append(str(Path(file).resolve().parent))  # for the modules that lie beside it
     return runpy.run_path(file)
 
 

@@ -1,12 +1,14 @@
 """Models by scene and name."""
 
 import inspect
+from collections.abc import Sequence
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 from ..stimuli.errors import InputError, unknown
 from ..stimuli.scenes import scene_of
+from ..stimuli.shapes import Shape, shape_named
 from .inference import Model
 from .own import OwnModel
 
@@ -32,6 +34,14 @@ MODELS = {
 
 def default_model(scene: str = "drop") -> str:
     return next(iter(MODELS[scene]))
+
+
+def candidate_shapes(names: Sequence[str] | str) -> dict[str, Shape]:
+    """Primitives from their names, or from one text such as "cube, Cone"."""
+    listed = names.replace(",", " ").split() if isinstance(names, str) else names
+    if not listed:
+        raise InputError("give at least one shape, as in tetrahedron,octahedron")
+    return {name.lower(): shape_named(name.lower()) for name in listed}
 
 
 def model_named(

@@ -14,7 +14,7 @@ from ..stimuli.materials import DENSITY
 from ..stimuli.prior import MODULI, PAPER, Prior, Range, sample_rotation
 from ..stimuli.render import sound
 from ..stimuli.solid import POISSON_RATIO
-from .doubt import poor_fit
+from .doubt import checked
 from .features import distance, onset_time, pooled, spectrogram, whole_clip
 from .inference import Inference
 from .metropolis import check_sweeps, cooling, gaussian_step, metropolis
@@ -87,6 +87,8 @@ class Unsupervised:
 
     def refine(self, start: Drop, samples: np.ndarray, rng: np.random.Generator) -> Inference[Drop]:
         clip = whole_clip(samples)
+        if not clip.any():
+            return checked(Inference((start,)), clip)
         onset = onset_time(clip)
 
         def mistiming(hypothesis: _Hypothesis) -> float:
@@ -109,7 +111,7 @@ class Unsupervised:
                     state = metropolis(state, propose, cost, temperature, rng)
             drops.append(state.drop)
             distances.append(state.distance)
-        return Inference(tuple(drops), tuple(distances), poor_fit=poor_fit(clip, state.drop))
+        return checked(Inference(tuple(drops), tuple(distances)), clip)
 
     def _propose(self, latent: str, rng: np.random.Generator, state: _Hypothesis) -> _Hypothesis:
         drop = replace(state.drop, **self._draw(latent, state.drop, rng))

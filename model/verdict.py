@@ -2,12 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
+from ..stimuli.prior import PAPER
+from ..stimuli.scenes import EventPrior
 from .inference import Inference
 
 
-def as_record(result: Inference[Any]) -> dict[str, Any]:
+def as_record(result: Inference[Any], prior: EventPrior = PAPER) -> dict[str, Any]:
     """The latents, of which those that the model does not claim are None, and its beliefs."""
-    latents = result.estimate.latents() if result.states else {}
+    if result.states:
+        latents = result.estimate.latents()
+    else:
+        latents = dict.fromkeys(prior.sample(np.random.default_rng(0)).latents())
     record = {name: None if name in result.unknown else value for name, value in latents.items()}
     record |= {"poor_fit": result.poor_fit}
     if result.distances:

@@ -58,4 +58,7 @@ def read_clip(path: Path) -> np.ndarray:
         raise InputError("not an audio file; give WAV, FLAC, OGG or MP3") from None
     if not np.isfinite(samples).all():
         raise InputError("some samples are not numbers")
-    return samples if rate == RATE else soxr.resample(samples, rate, RATE)
+    if rate == RATE or not len(samples):
+        return samples
+    # To a resampler, a constant offset starts with a click.
+    return soxr.resample(samples - samples.mean(), rate, RATE) + samples.mean()

@@ -39,7 +39,8 @@ def test_render_then_infer_beside_the_users_own_model_py(tmp_path):
     heard = clonk("infer", "./a.wav", "model.py", "--json", "--jobs", 1, cwd=tmp_path)
     [result] = map(json.loads, heard.stdout.splitlines())
     assert result["file"] == "./a.wav"
-    assert result["height"] == pytest.approx(1.9, abs=0.3)
+    assert result["height"] == pytest.approx(1.9, abs=0.05)
+    assert (result["model"], result["shape"], result["material"]) == ("modal", "cube", "steel")
     assert {"shape", "specific_modulus", "restitution", "alpha", "beta", "material"} < result.keys()
     assert heard.returncode == 1
     assert heard.stderr.startswith("clonk: model.py: not an audio file")
@@ -99,6 +100,9 @@ def test_demo_simulate_export_and_report_agree_on_the_answers(study, tmp_path):
         ("render -o a.wav --shape cube --size 0.02 --setting ideal", "use the setting"),
         ("dataset -n 1 -o study", "holds other files"),
         ("infer study/study.toml", "not an audio file"),
+        ("infer a.wav --sweeps 3", "modal has no setting sweeps"),
+        ("infer a.wav --shapes cube,ball", "unknown shape 'ball'"),
+        ("train modal", "unknown trained model"),
         ("serve nowhere", "clonk init nowhere"),
         ("init other --template papr", "did you mean 'paper'"),
         ("export study -o study/study.db", "end the name in .csv"),
@@ -133,7 +137,7 @@ def test_another_bank_is_never_used_silently(study, tmp_path, monkeypatch):
     other = shutil.copytree(bank_folder(), tmp_path / "bank")
     shutil.copy(other / "disc.npz", other / "torus.npz")
     monkeypatch.setenv("CLONK_BANK", str(other))
-    assert "another bank" in clonk("infer", tmp_path / "clips/000000.wav", "--sweeps", 1).stderr
+    assert "another bank" in clonk("infer", tmp_path / "clips/000000.wav").stderr
     assert "another bank" in clonk("report", study, "--sweeps", 1, "--jobs", 1).stdout
     assert "another bank" in (study / "report/report.html").read_text(encoding="utf-8")
     assert "made with bank" in clonk("dataset", "-n", 2, "-o", tmp_path / "clips").stderr

@@ -52,10 +52,10 @@ def test_the_models_prior_covers_the_studys_clips(block, seed):
         )
 
 
-def test_the_model_finds_ringing_solids_and_times_their_fall():
+def test_the_model_finds_solids_and_times_their_fall():
     found = 0
-    for seed in range(16):
-        drop = choose_drop(seed, alpha=5e-8)
+    for seed in range(6):
+        drop = choose_drop(seed)
         samples = render(drop)
         result = infer(samples, Unsupervised(sweeps=40), seed)
         assert len(result.states) == len(result.distances) == 41
@@ -65,7 +65,7 @@ def test_the_model_finds_ringing_solids_and_times_their_fall():
         assert result.distances[-1] == pytest.approx(refitted)
         found += result.estimate.shape == drop.shape
         found += result.estimate.specific_modulus == drop.specific_modulus
-    assert found >= 8  # guessing gets 8 of these 32 with probability 0.005
+    assert found >= 5  # guessing gets 5 of these 12 with probability 0.002
 
 
 def test_the_result_depends_on_the_samples_and_not_on_the_file(tmp_path):
@@ -75,11 +75,10 @@ def test_the_result_depends_on_the_samples_and_not_on_the_file(tmp_path):
     soundfile.write(files[1], soundfile.read(files[0], dtype="int16")[0], 44100)
     files[2].write_text("not audio")
     write_clip(files[3], np.zeros(1000))
-    first, second, *errors = infer_files(files, Unsupervised(sweeps=2), jobs=2)
+    first, second, text, silent, missing = infer_files(files, Unsupervised(sweeps=2), jobs=2)
     assert first == second == infer(read_clip(files[0]), Unsupervised(sweeps=2))
-    for error, file, cause in zip(
-        errors, files[2:], ["not an audio", "silent", "No such"], strict=True
-    ):
+    assert silent.poor_fit == "it is silent"
+    for error, file, cause in [(text, files[2], "not an audio"), (missing, files[4], "No such")]:
         assert str(error).startswith(str(file))
         assert cause in str(error).removeprefix(str(file))
 

@@ -12,13 +12,21 @@ from ...stimuli.drop import Drop
 from ...stimuli.errors import InputError
 from ...stimuli.prior import MODULI, PAPER, Prior
 from ...stimuli.shapes import SHAPES
-from ..doubt import poor_fit
+from ..doubt import checked
 from ..features import whole_clip
 from ..inference import Inference, modulus_name, shares
 from ..metropolis import check_sweeps
 from ..unsupervised import Unsupervised
 from ..weights import need_torch, read_weights, weights_digest, weights_of
-from .outputs import MATERIAL, MODULUS, SHAPE, YES_OR_NO, drop_from_coarse, drop_from_full
+from .outputs import (
+    MATERIAL,
+    MODULUS,
+    SHAPE,
+    YES_OR_NO,
+    drop_from_coarse,
+    drop_from_full,
+    shape_shares,
+)
 from .spectral import forward, spectral_features
 
 
@@ -84,14 +92,14 @@ class FullySupervised(_Trained):
 
     def __call__(self, samples: np.ndarray, rng: np.random.Generator) -> Inference[Drop]:
         outputs = self.outputs(samples)
-        drop = drop_from_full(outputs, rng)
+        drop = drop_from_full(outputs, rng, self.prior)
         probabilities = {
-            "shape": shares(list(SHAPES), outputs[SHAPE].clip(1e-9)),
+            "shape": shares(list(SHAPES), shape_shares(outputs, self.prior)),
             "specific_modulus": shares(
                 list(map(modulus_name, MODULI)), outputs[MODULUS].clip(1e-9)
             ),
         }
-        return Inference((drop,), (), probabilities, poor_fit=poor_fit(whole_clip(samples), drop))
+        return checked(Inference((drop,), (), probabilities), whole_clip(samples))
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,7 +118,7 @@ class SelfSupervised(_Trained):
         return Unsupervised(self.sweeps, prior=self.prior).refine(start, samples, rng)
 
     def _start(self, outputs: np.ndarray, rng: np.random.Generator) -> Drop:
-        return drop_from_full(outputs, rng)
+        return drop_from_full(outputs, rng, self.prior)
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,7 +128,7 @@ class WeaklySupervised(SelfSupervised):
     name = "weakly-supervised"
 
     def _start(self, outputs: np.ndarray, rng: np.random.Generator) -> Drop:
-        return drop_from_coarse(outputs, rng)
+        return drop_from_coarse(outputs, rng, self.prior)
 
     def _from_logits(self, logits: np.ndarray) -> np.ndarray:
         return np.r_[expit(logits[YES_OR_NO]), softmax(logits[MATERIAL])]

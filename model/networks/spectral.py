@@ -23,7 +23,9 @@ _AFTER_FIRST = np.unique(np.geomspace(8, 16_384, 24).astype(int)) - 8  # block e
 def spectral_features(clip: np.ndarray) -> np.ndarray:
     """About 1,450 numbers of order one, from 3 s that are not silent."""
     # The network learns on 16-bit clips at the standard level, whose floor is part of the picture.
-    clip = np.rint(clip * np.float32(PEAK * 2**15 / np.abs(clip).max())) / np.float32(PEAK * 2**15)
+    clip = np.rint(clip * np.float32(PEAK * 2**15 / (np.abs(clip).max() or 1))) / np.float32(
+        PEAK * 2**15
+    )
     starts, ends = ringing_stretches(clip, ROUNDING).T
     padded = np.r_[clip, np.zeros(_AFTER_FIRST[-1], np.float32)]
 

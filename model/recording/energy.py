@@ -1,4 +1,4 @@
-"""The paper's feature and metric for real sound: energy over time, and the earth mover's distance."""
+"""The paper's way to compare real sounds: energy over time, and the earth mover's distance."""
 
 import numpy as np
 

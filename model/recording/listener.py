@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from ...stimuli.drop import Drop
-from ...stimuli.errors import InputError
 from ...stimuli.fall import fall
 from ...stimuli.materials import PAPER_MATERIALS, Material
 from ...stimuli.prior import PAPER, Range, sample_rotation
 from ...stimuli.render import sound
-from ...stimuli.shapes import SHAPES, shape_named
+from ...stimuli.shapes import SHAPES
 from ..doubt import not_impacts
 from ..inference import Inference, shares
 from ..metropolis import check_sweeps, cooling, gaussian_step, metropolis
 from ..onsets import impact_starts, noise_level
+from ..registry import candidate_shapes
 from ..weights import weights_of
 from .energy import earth_movers_distance, from_first_impact, temporal_energy
 from .material import material_probabilities
@@ -70,13 +70,7 @@ class Recording:
     def __post_init__(self) -> None:
         check_sweeps(self.sweeps)
         weights_of("recording", self.weights)
-        given = self.shapes
-        names = given.replace(",", " ").split() if isinstance(given, str) else given
-        object.__setattr__(self, "shapes", tuple(dict.fromkeys(name.lower() for name in names)))
-        if not self.shapes:
-            raise InputError("give at least one shape, as in tetrahedron,octahedron")
-        for name in self.shapes:
-            shape_named(name)
+        object.__setattr__(self, "shapes", tuple(candidate_shapes(self.shapes)))
 
     def __call__(self, samples: np.ndarray, rng: np.random.Generator) -> Inference[Drop]:
         if reason := not_impacts(samples):

@@ -11,7 +11,6 @@ from ...stimuli.bullet import GRAVITY
 from ...stimuli.drop import LISTENERS, Drop
 from ...stimuli.excitation import excite
 from ...stimuli.fall import STEP_RATES, fall
-from ...stimuli.impacts import Impacts
 from ...stimuli.prior import Range
 from .families import RESTITUTIONS
 from .landings import first_impacts
@@ -22,7 +21,7 @@ from .ringdown import damped_sinusoids, point_of, poles_at
 # waveform that a right one may leave unexplained.
 _SEARCH = ((3000, 0.0, 0.2), (900, 0.1, 0.03), (700, 0.05, 0.002))
 _SHARPEST = 4.0
-_RESOLUTION = 0.005  # m; the closed form is not quite Bullet's, and the search is finite
+_RESOLUTION = 0.005  # m; the search is finite, and a second contact can join the first
 _STIFFEST = 34e6  # m²/s²; past the bank's tables, radiation in so many directions takes minutes
 _FALLS = 36
 
@@ -70,7 +69,9 @@ def releases(
         if spread:
             kept = turns[rng.choice(len(turns), count, p=weights)]
             turns = kept * Rotation.from_rotvec(spread * rng.standard_normal((count, 3)))
-        impacts = _landed(drop, turns)
+        impacts = first_impacts(
+            body, drop.size, turns.as_matrix(), np.array(LISTENERS[drop.setting])
+        )
         predicted = np.zeros((count, len(axes)))
         if drop.specific_modulus < _STIFFEST:
             constants = drop.size, drop.specific_modulus, drop.alpha, drop.beta
@@ -129,12 +130,3 @@ def _prior_rotations(count: int, rng: np.random.Generator) -> Rotation:
     axes = rng.standard_normal((count, 3))
     angles = rng.uniform(-np.pi, np.pi, (count, 1))
     return Rotation.from_rotvec(axes * angles / np.linalg.norm(axes, axis=1, keepdims=True))
-
-
-def _landed(drop: Drop, turns: Rotation) -> Impacts:
-    ups = turns.as_matrix()[:, 2].copy()
-    points, impulses = first_impacts(solid(*drop.body), ups)
-    points *= drop.size
-    lifts = -(points * ups).sum(axis=1, keepdims=True)
-    listeners = turns.inv().apply(LISTENERS[drop.setting]) - lifts * ups
-    return Impacts(np.zeros(len(ups)), points, impulses, ups, listeners, np.zeros((len(ups), 2)))

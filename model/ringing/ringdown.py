@@ -49,9 +49,8 @@ class Fit:
     mean: np.ndarray  # [3]
     precision: np.ndarray  # [3, 3]
     log_likelihood: float  # at `mean`
-    unexplained: (
-        float  # the share of a stretch's energy that is left beyond the noise; lower quartile
-    )
+    unexplained: float  # of a stretch's energy, beyond the noise; the lower quartile
+    purity: float = 0  # the largest share of one resonance in the amplitudes, over their prior
 
 
 def fit_ringdown(
@@ -115,7 +114,8 @@ def fit_ringdown(
     # The last step's promised gain is believed only while it is small.
     gain = min(gradient @ step / 2, 5)
     excess = np.quantile(np.maximum(left - lengths * floor, 0) / energies, 0.25)
-    return Fit(point, precision, float(gain - cost / 2), float(excess))
+    purity = (np.abs(amplitudes.view(complex)) ** 2 / (used[:, None] + 1e-30)).mean(axis=0).max()
+    return Fit(point, precision, float(gain - cost / 2), float(excess), float(purity))
 
 
 def _trusted_step(precision: np.ndarray, gradient: np.ndarray, alpha: float) -> np.ndarray:

@@ -21,6 +21,7 @@ _EDGES = 100 * np.exp(STEP * np.arange(1325))  # Hz, up to 20 kHz
 _RATIOS = np.geomspace(0.0008, 0.15, 10)  # the lowest mode's damping ratio, from alpha alone
 _NEPERS = np.geomspace(0.01, 20, 60)  # by which the lowest mode has decayed
 _SHORT = 2500  # samples; beta has no part in so fast a decay
+_OUT_OF_STEP = 0.15  # added to the misfit of a template whose damping is not the one heard
 _BLUR = 1.5  # bands
 _DEPTH = 1e-5  # of the peak; weaker parts of a spectrum are not compared
 
@@ -35,6 +36,8 @@ class Spectrum:
         powers = gaussian_filter1d(band_powers(clip * gate, _EDGES), _BLUR)
         background = noise**2 * gate.sum()
         floor = max(2 * background, _DEPTH * powers.max())
+        # The lowest mode has outlasted the longest stretch, which bounds its rate of decay.
+        self._fastest = 10 * RATE / max(np.diff(stretches).max(), 1)
         self._fading = _fading(clip, stretches, noise)
         self._levels = np.log(np.maximum(powers, background) / floor + 1).astype(np.float32)
 
@@ -47,7 +50,8 @@ class Spectrum:
         offsets = np.clip(len(_EDGES) - np.rint(bands).astype(int), 0, len(_EDGES) + 1)
         misfits = _misfits(self._levels, _templates(solid), offsets) / (self._levels.var() + 1e-9)
         if self._fading is None:
-            return misfits.min(axis=0), 2 * _RATIOS[misfits.argmin(axis=0)] / lowest
+            ratios = np.minimum(_RATIOS[misfits.argmin(axis=0)], self._fastest / lowest)
+            return misfits.min(axis=0), 2 * ratios / lowest
         # Where an impact dies away before the next, its length shows the damping far better.
         seconds, share = self._fading
         squares = (solid.frequencies / solid.frequencies[0]) ** 2
@@ -55,7 +59,7 @@ class Spectrum:
         left = np.exp(-2 * np.outer(_NEPERS, squares)) @ energies / energies.sum()
         ratios = np.interp(-np.log(share), -np.log(left), _NEPERS) / seconds / lowest
         apart = np.abs(np.log(_RATIOS[:, None] / ratios.clip(_RATIOS[0], _RATIOS[-1])))
-        return np.where(apart < 0.6, misfits, np.inf).min(axis=0), 2 * ratios / lowest
+        return (misfits + _OUT_OF_STEP * (apart > 0.6)).min(axis=0), 2 * ratios / lowest
 
 
 def _fading(clip: np.ndarray, stretches: np.ndarray, noise: float) -> tuple[float, float] | None:
