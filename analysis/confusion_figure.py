@@ -10,6 +10,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
+from .answers import places
 from .canvas import GREY, PAGE, axes_at, blank, shortened, text_width
 from .frames import LABELS
 
@@ -71,7 +72,7 @@ def confusion_figure(label: str, options: Sequence[str], rows: pd.DataFrame) -> 
     axes = axes_at(figure, 0, 0, PAGE, height)
     axes.set(xlim=(0, PAGE), ylim=(height, 0))
     axes.set_axis_off()
-    middles, index = (np.arange(count) + 0.5) * cell, pd.Index(options)
+    middles = (np.arange(count) + 0.5) * cell
     for number, line in enumerate(lines):
         top = number * (_TITLE + side) + _TITLE
         for place, title, own, column in line:
@@ -80,7 +81,7 @@ def confusion_figure(label: str, options: Sequence[str], rows: pd.DataFrame) -> 
                 shortened(part, int((side + _GAP) / 1.25)) for part in title.split("\n")
             )
             axes.text(corner[0] + side / 2, top - 1, title, ha="center", va="bottom", size=6.5)
-            at = np.c_[index.get_indexer(own["response"]), index.get_indexer(own["truth"])]
+            at = np.c_[places(own["response"], options), places(own["truth"], options)]
             _matrix(axes, corner, cell, count, at, own[column].to_numpy(), column == "difference")
         edge = left + line[0][0] * (side + _GAP) - 1
         for name, middle in zip(names, middles, strict=True):

@@ -220,14 +220,16 @@ def _ranking(styles: Styles, who: str, rows: pd.DataFrame) -> Figure:
     return figure
 
 
-def _curves(handles: list[Line2D], across: str, up: str, percent: bool = True) -> Axes:
+def _curves(
+    handles: list[Line2D], across: str, up: str, percent: bool = True
+) -> tuple[Figure, Axes]:
     figure = _with_legend(COLUMN, _BOTTOM + 42 + _TOP, handles)
     axes = axes_at(figure, 15, _BOTTOM, COLUMN - 19, 42)
     axes.set(xlabel=shortened(across, 50), ylabel=shortened(up, 36))
     if percent:
         axes.set(ylim=(0, 1.02), yticks=np.linspace(0, 1, 5))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return axes
+    return figure, axes
 
 
 def _sweeps(styles: Styles, label: str, rows: pd.DataFrame) -> Figure:
@@ -236,22 +238,22 @@ def _sweeps(styles: Styles, label: str, rows: pd.DataFrame) -> Figure:
         _key(name, colour, marker, "-" if len(own) > 1 else "--")
         for name, colour, marker, own in series
     ]
-    axes = _curves(handles, "Sweep", label)
+    figure, axes = _curves(handles, "Sweep", label)
     for (_, colour, marker, own), handle in zip(series, handles, strict=True):
         sweeps = own["sweep"].to_numpy(float) if len(own) > 1 else np.array(ends)
         value, low, high = (np.resize(own[c], len(sweeps)) for c in ("value", "low", "high"))
-        style = {"color": colour, "marker": marker, "ls": handle.get_linestyle()}
+        style: dict[str, Any] = {"color": colour, "marker": marker, "ls": handle.get_linestyle()}
         axes.plot(sweeps, value, markevery=[-1], clip_on=False, **style)
         if len(own) > 1 or own["kind"].iloc[0] != "model":
             axes.fill_between(sweeps, low, high, color=colour, alpha=0.12, lw=0)
     axes.set_xlim(*ends)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    return axes.get_figure(root=True)
+    return figure
 
 
 def _latent(styles: Styles, label: str, rows: pd.DataFrame) -> Figure:
     series = _series(rows, styles)
-    axes = _curves([_key(*own[:3], "-") for own in series], rows["latent"].iloc[0], label)
+    figure, axes = _curves([_key(*own[:3], "-") for own in series], rows["latent"].iloc[0], label)
     for number, (_, colour, marker, own) in enumerate(series):
         at = np.arange(len(own)) + 0.4 * (number - (len(series) - 1) / 2) / len(series)
         axes.vlines(at, own["low"].to_numpy(), own["high"].to_numpy(), colour, lw=0.6, alpha=0.6)
@@ -263,7 +265,7 @@ def _latent(styles: Styles, label: str, rows: pd.DataFrame) -> Figure:
     ]
     axes.set_xticks(range(len(parts)), names, fontsize=6, linespacing=1)
     axes.tick_params("x", length=2, pad=1.5)
-    return axes.get_figure(root=True)
+    return figure
 
 
 def _number(value: float) -> str:
@@ -277,9 +279,11 @@ def _number(value: float) -> str:
 def _likelihood(rows: pd.DataFrame) -> Figure:
     blocks = list(zip(rows.groupby("block", sort=False), cycle(_COLOURS), cycle(_MARKERS)))
     handles = [_key(f"{name} clips", colour, marker, "-") for (name, _), colour, marker in blocks]
-    axes = _curves(handles, f"Sweep of {rows['observer'].iloc[0]}", "Mean exp(−distance)", False)
+    figure, axes = _curves(
+        handles, f"Sweep of {rows['observer'].iloc[0]}", "Mean exp(−distance)", False
+    )
     for (_, own), colour, marker in blocks:
         axes.plot(own["sweep"], own["value"], color=colour, marker=marker, markevery=[-1])
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(5))
-    return axes.get_figure(root=True)
+    return figure

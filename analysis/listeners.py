@@ -79,8 +79,8 @@ def hear_study(
         for part, array in zip("lbn", hearings.get(sheet.name, ()), strict=False)
     }
     kept.parent.mkdir(exist_ok=True)
-    with replacing(kept) as partial, partial.open("wb") as file:
-        np.savez(file, **arrays)
+    with replacing(kept) as partial, partial.open("wb") as new:
+        np.savez(new, **arrays)
     return hearings
 
 

@@ -141,11 +141,8 @@ def _without_other_rows(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     for name in ("observer", "task", "item"):
         trials[name] = relabelled(trials[name], lambda t: "" if t in ("NA", "null", "#N/A") else t)
     untrue = trials["truth"] == ""
-    asked = pd.MultiIndex.from_frame(trials.loc[~untrue, ["task", "item"]]) if untrue.any() else []
-    lacking = trials[untrue][
-        pd.MultiIndex.from_frame(trials.loc[untrue, ["task", "item"]]).isin(asked)
-    ]
-    if len(lacking := lacking[lacking["item"] != ""]):
+    asked = (~untrue).groupby([trials["task"], trials["item"]], observed=True).transform("any")
+    if len(lacking := trials[untrue & asked & (trials["item"] != "")]):
         raise InputError(
             f"{where(lacking)} has no truth, though other rows give one for item "
             f"{lacking['item'].iloc[0]}; fill it in"

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +23,13 @@ from ..stimuli.parallel import Progress, silent
 from .answers import Answers
 from .bootstrap import Weights, bootstrap, strata
 from .estimates import kappa_freedom
-from .statistics import Consistency, mean_score
+from .statistics import Consistency, forced_choice_d_prime, mean_score
 from .study_trials import participant_trials, task_sheets
 from .synthetic import population_with
 
 STATISTICS = {"accuracy": "accuracy", "error-consistency": "error consistency"}
 ACCURACY, CONSISTENCY = 0.75, 0.2  # assumed without a pilot
+LIKENESS = 0.5  # of a model's item effects to people's, when their accuracies are compared
 PILOT = 10  # people on a task, from whom on their answers are used
 
 _MOST_CLIPS, _MOST_PEOPLE, _FEWEST_PEOPLE = 2000, 5000, 10
@@ -92,13 +94,22 @@ def measure_noise(people: Answers, model: Answers | None, statistic: str) -> Noi
     return replace(noise, answers=answers, pairs=pairs, error_rate=min(accuracy, 1 - accuracy))
 
 
+@cache
 def assumed_noise(
-    options: int, accuracy: float, consistency: float, statistic: str, of_difference: bool
+    options: int, accuracy: float, consistency: float, statistic: str, difference: float | None
 ) -> Noise:
-    """With a model that errs as one more participant would."""
+    """Of people's statistic, or of a model's `difference` from it, in the noisier direction."""
     population = population_with(options, accuracy, consistency)
+    if difference is not None and statistic == "accuracy":
+        own = np.clip(accuracy + math.copysign(difference, 0.5 - accuracy), 0.01, 0.99)
+        ratio = forced_choice_d_prime(own, options) / forced_choice_d_prime(accuracy, options)
+        signal = population.signal * ratio
+        population = replace(population, model_signal=signal, model_likeness=LIKENESS)
+    elif difference is not None:
+        likeness = 1 - difference / max(consistency, difference)
+        population = replace(population, model_likeness=likeness)
     people, model = population.study(*_MADE_UP, np.random.default_rng(0))
-    return measure_noise(people, model if of_difference else None, statistic)
+    return measure_noise(people, None if difference is None else model, statistic)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,15 +144,12 @@ def plan_study(
     accuracy = ACCURACY if accuracy is None else accuracy
     consistency = CONSISTENCY if consistency is None else consistency
     tasks = {task.name: (name, task) for name, b in loaded.blocks.items() for task in b.tasks}
-    noises, by_options = {}, {}
-    for name, (_, task) in tasks.items():
-        if pilot := pilots.get(name):
-            noises[name] = _pilot_noise(pilot, statistic, difference is not None)
-        elif (count := len(task.options)) in by_options:
-            noises[name] = by_options[count]
-        else:
-            noise = assumed_noise(count, accuracy, consistency, statistic, difference is not None)
-            noises[name] = by_options[count] = noise
+    noises = {
+        name: _pilot_noise(pilots[name], statistic, difference)
+        if name in pilots
+        else assumed_noise(len(task.options), accuracy, consistency, statistic, difference)
+        for name, (_, task) in tasks.items()
+    }
     groups = len(loaded.blocks) if settings.assignment.blocks == "between" else 1
     loads = {name: block.per_participant or block.clips for name, block in settings.blocks.items()}
     price, pay = _pricing(loaded, fee)
@@ -189,7 +197,11 @@ def plan_study(
             f"an error consistency of {consistency:g} (--accuracy, --consistency)."
         )
     if difference is not None:
-        assumptions.append("The model is assumed to err as one more participant would.")
+        assumptions.append(
+            "The model is assumed to share errors with people half as much as they do."
+            if statistic == "accuracy"
+            else "The model is assumed to be as accurate as people."
+        )
     what = STATISTICS[statistic]
     aim = (
         f"people's {what} to within ±{target:g} (95% interval)"
@@ -240,15 +252,15 @@ def _pilots(study: Study, progress: Progress) -> dict[str, Answers]:
     return pilots
 
 
-def _pilot_noise(pilot: Answers, statistic: str, of_difference: bool) -> Noise:
-    if not of_difference:
+def _pilot_noise(pilot: Answers, statistic: str, difference: float | None) -> Noise:
+    if difference is None:
         return measure_noise(pilot, None, statistic)
     options = pilot.options
     accuracy = float(np.clip(pilot.is_right.mean(), 1 / options + 0.02, 0.98))
     consistency = float(np.clip(Consistency(pilot).estimate, 0.01, 0.7))
     own = measure_noise(pilot, None, statistic)
     return replace(
-        assumed_noise(options, accuracy, consistency, statistic, True), people=own.people
+        assumed_noise(options, accuracy, consistency, statistic, difference), people=own.people
     )
 
 

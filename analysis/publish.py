@@ -26,6 +26,7 @@ from . import confusion_figure, figures, frames
 from .findings import cautions, findings, methods
 from .listeners import BASELINE, LISTENER, Hearing, add_listeners, read_audio
 from .rendering import rendered
+from .scores import AGREEMENTS
 from .summary import Method, main_kind, summarise
 from .trials import TaskSheet, by_task
 
@@ -109,7 +110,7 @@ def publish(
 
 
 def _csv(frame: pd.DataFrame) -> bytes:
-    text = {name: frame[name].map(as_text) for name in frame.select_dtypes(exclude="number")}
+    text = {str(name): frame[name].map(as_text) for name in frame.select_dtypes(exclude="number")}
     return (
         frame.assign(**text).to_csv(index=False, lineterminator="\n", float_format="%.6g").encode()
     )
@@ -153,7 +154,7 @@ def _page(
     environment.globals |= {
         "frames": frames,
         "NAMES": figures.NAMES,
-        "AGREEMENTS": figures.AGREEMENTS,
+        "AGREEMENTS": AGREEMENTS,
     }
     return environment.get_template("report.html").render(
         summary, summary=summary, charts=charts, audio=audio

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import matplotlib.style
-from fontTools import subset
+from fontTools import subset  # type: ignore[import-untyped]
 from matplotlib.text import Text
 
 from .figures import Chart

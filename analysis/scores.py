@@ -106,11 +106,16 @@ class Agreement:
 
     def __init__(self, people: Answers, models: dict[str, Answers]) -> None:
         self.people, self.models = people, models
-        self._observers: dict[str | None, Answers] = {None: people, **models}
-        cells = confused_cells(list(self._observers.values()))
-        self._confusions = {name: Confusions(a, cells) for name, a in self._observers.items()}
-        self._kappas = {name: Consistency(people, models.get(name)) for name in self._observers}
-        self.width = max(s.width for s in (*self._kappas.values(), *self._confusions.values()))
+        cells = confused_cells([people, *models.values()])
+        # The participants' own statistics are under the name None.
+        self._confusions: dict[str | None, Confusions] = {None: Confusions(people, cells)}
+        self._kappas: dict[str | None, Consistency] = {None: Consistency(people)}
+        for name, model in models.items():
+            self._confusions[name] = Confusions(model, cells)
+            self._kappas[name] = Consistency(people, model)
+        self.width = max(
+            max(self._kappas[n].width, own.width) for n, own in self._confusions.items()
+        )
 
     def __call__(self, weights: Weights) -> dict[Any, np.ndarray]:
         fixed, splits = weights.fixing_observer(), halves(weights)
@@ -219,10 +224,10 @@ def compare(
     heard = people.answered > 0
     people, models = people.on(heard), {name: model.on(heard) for name, model in models.items()}
     agreement = Agreement(people, models)
-    performances = {
-        None: Performance(people, None if bins is None else bins[heard], credits),
-        **{name: Performance(model, None, credits) for name, model in models.items()},
+    performances: dict[str | None, Performance] = {
+        name: Performance(model, None, credits) for name, model in models.items()
     }
+    performances[None] = Performance(people, None if bins is None else bins[heard], credits)
 
     def measure(weights: Weights) -> dict[Any, np.ndarray]:
         return agreement(weights) | {

@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 from threadpoolctl import threadpool_limits
 
 from clonk.analysis.estimates import wilson
-from clonk.analysis.power import ACCURACY, CONSISTENCY, plan_study
+from clonk.analysis.power import ACCURACY, CONSISTENCY, LIKENESS, plan_study
 from clonk.analysis.scores import compare
 from clonk.analysis.statistics import Consistency
 from clonk.analysis.synthetic import Population, population_with
@@ -26,16 +26,18 @@ STUDY = 'title = "A"\nseed = 1\nconsent = "B"\n[blocks.height]\nclips = 52\n'
 def with_worse_model(population: Population, statistic: str, gap: float) -> Population:
     """One whose model is below people by `gap`."""
     setting = "model_signal" if statistic == "accuracy" else "model_likeness"
+    population = replace(population, model_likeness=LIKENESS if statistic == "accuracy" else 1)
 
     def missed(value: float) -> float:
         changed = replace(population, **{setting: value})
-        people, model = changed.study(100, 20_000, np.random.default_rng(1))
         if statistic == "accuracy":
+            people, model = changed.study(20_000, 200_000, np.random.default_rng(1), 50)
             return people.is_right.mean() - model.is_right.mean() - gap
+        people, model = changed.study(100, 20_000, np.random.default_rng(1))
         return Consistency(people).estimate - Consistency(people, model).estimate - gap
 
     return replace(
-        population, **{setting: brentq(missed, 0, getattr(population, setting), xtol=0.01)}
+        population, **{setting: brentq(missed, 0, getattr(population, setting), xtol=0.002)}
     )
 
 

@@ -1,5 +1,6 @@
 """Commands that plan a study's size and report on its answers."""
 
+import gc
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -53,6 +54,9 @@ def report(paths: tuple[Path, ...], trials: bool, no_listeners: bool, **chosen: 
             fix = "is for a study, and not for --trials" if trials else "goes with --trials"
             raise click.UsageError(f"{parameter.opts[-1]} {fix}")
     chosen |= {"listeners": not no_listeners, "progress": ShowProgress()}
+    # Imports and figures make many objects that last. Looking for garbage among them as often as
+    # usual, and again at the exit, would take a quarter of the time.
+    gc.set_threshold(100_000)
     if trials:
         written = _report_trials(paths, **chosen)
     elif len(paths) != 1 or (paths[0].is_file() and paths[0].suffix != ".toml"):
@@ -64,6 +68,7 @@ def report(paths: tuple[Path, ...], trials: bool, no_listeners: bool, **chosen: 
     for finding in written.summary["findings"]:
         click.echo(f"{finding}\n")
     show_report(written)
+    gc.freeze()
 
 
 def _report_trials(
@@ -82,7 +87,8 @@ def _report_trials(
     from ..analysis.outside_report import report_trials
 
     layout = Layout(**{name: chosen.pop(name) for name in _OF_LAYOUT})
-    return report_trials(paths, output, layout, **chosen | ({"title": title} if title else {}))
+    chosen |= {"title": title} if title else {}
+    return report_trials(paths, output, layout, **chosen)
 
 
 def show_report(written: "Report") -> None:

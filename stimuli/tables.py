@@ -194,4 +194,4 @@ def _under(header: list[str], cells: pd.DataFrame, wanted: set[str], path: Path)
 def _has_row_names(cells: pd.DataFrame, width: int) -> bool:
     """R's write.table numbers the rows, in a first column that its header leaves out."""
     first, spare = cells[0], cells.iloc[:, width + 1 :]
-    return first.is_unique and first.str.isdigit().all() and bool((spare == "").all(axis=None))
+    return bool(first.is_unique and first.str.isdigit().all() and (spare == "").all(axis=None))
