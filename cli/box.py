@@ -10,7 +10,7 @@ from .progress import ShowProgress
 
 
 @click.command()
-@click.option("-o", "--output", type=options.PATH, default=".", help="The folder for the figure.")
+@click.option("-o", "--output", type=options.PATH, default="box-table1", show_default=True)
 @click.option("-n", "--clips", type=click.IntRange(2, 10**5), default=200, show_default=True)
 @click.option("--runs", type=click.IntRange(1, 1000), default=5, show_default=True)
 @click.option("--steps", type=click.IntRange(1, 1000), default=30, show_default=True)

@@ -73,15 +73,22 @@ def test_the_default_learns_another_room_from_single_balls_alone(monkeypatch):
 
 
 def test_infer_counts_the_balls_and_doubts_what_is_no_shake(tmp_path):
-    files = [tmp_path / f"{name}.wav" for name in ("shake", "noise", "small")]
+    files = [tmp_path / f"{name}.wav" for name in ("shake", "noise", "small", "short")]
     write_clip(files[0], 0.3 * Shake(("wood", "bronze", "wood"), 9).clip())
     write_clip(files[1], 0.1 * np.random.default_rng(0).standard_normal(132_300))
     write_clip(files[2], Shake(("wood", "bronze"), setting="tabletop").clip())
+    write_clip(files[3], Shake(("wood", "wood")).clip()[:100_000])
     lines = run("infer", *files, "--scene", "box", "--json", "--jobs", 1).splitlines()
     shake, *others = map(json.loads, lines)
     assert (shake["materials"], shake["balls"], shake["poor_fit"]) == ("bronze+wood+wood", 3, None)
     assert sum(shake["probabilities"]["balls"].values()) == pytest.approx(1, abs=1e-3)
-    assert [bool(other["poor_fit"]) for other in others] == [True, True]
+    assert [bool(other["poor_fit"]) for other in others] == [True] * 3
+
+
+def test_a_users_own_function_can_name_the_balls(tmp_path):
+    (tmp_path / "mine.py").write_text("def hear(samples): return {'materials': ['wood', 'bronze']}")
+    model = model_named(f"{tmp_path / 'mine.py'}:hear", prior=ShakePrior())
+    assert infer(np.arange(9000.0), model).estimate.latents()["materials"] == "bronze+wood"
 
 
 def test_the_chain_accepts_by_equation_1():

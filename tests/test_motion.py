@@ -50,6 +50,7 @@ VARIANTS = {
         CLEAN * [1000, 1000, 100, 1, 1, 1, 1, 1],
         "Time (ms),pos_x_mm,Position Y [cm],Z (m),Rotation X,rot.y,quatZ,RotationW",
     ),
+    "row of units": text(CLEAN * [1, 100, 100, 100, 1, 1, 1, 1], HEADER + "\n[s],cm,cm,cm,-,-,,"),
     "clock time": text(CLEAN + 5000 * np.eye(8)[0]),
     "Motive": text(
         np.c_[range(361), CLEAN[:, [0, 5, 6, 4, 7]], 1000 * CLEAN[:, [2, 3, 1]], np.ones((361, 4))],
@@ -90,13 +91,13 @@ def test_after_a_short_capture_the_box_stands_still(tmp_path):
     [
         ("", "no column time"),
         (text(CLEAN[:, :7], HEADER[:-3]), "no column qw"),
-        (text(CLEAN[:2]), "fewer than four"),
+        (text(CLEAN[:2]), "at least four rows"),
         (text(CLEAN[::-1]), "does not rise"),
         (text(CLEAN * [1, 1000, 1000, 1000, 1, 1, 1, 1]), "millimetres"),
         (text(CLEAN * [1000, 1, 1, 1, 1, 1, 1, 1]), "milliseconds"),
         (text(CLEAN * [1, 1, 1, 1, 90, 90, 90, 1]), "unit quaternion"),
         (text(CLEAN[:, [0, 1, 2, 3, 7, 4, 5, 6]], "").lstrip(), "unclear"),
-        (text(CLEAN).replace("0.50000000", "half"), "row 62: 'half'"),
+        (text(CLEAN).replace("0.50000000", "half"), "row 62: 'half' under time"),
         (text(CLEAN, "time,x,y,z,x,y,z,w"), "two columns could be x"),
     ],
     ids=lambda value: value if len(value) < 30 else "file",

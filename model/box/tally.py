@@ -8,6 +8,7 @@ import numpy as np
 
 from ...stimuli.box.shake import SIZES, Conditions, Shake, ShakePrior, joined
 from ...stimuli.parallel import Progress, silent
+from ...stimuli.render import CLIP_LENGTH
 from ..inference import Inference, shares
 from .ear import learn_ear
 from .pool import kept, pool_file, simulated
@@ -18,7 +19,7 @@ SHIPPED = Path(__file__).with_name("pools")
 _RUNS = 16  # simulations of each hypothesis
 _FREEDOM = 8  # degrees, of Student's t; some runs are far from the rest
 _LEAST_SPREAD = 0.05  # a variance, in units of the overlays'
-_POOR_FIT = 20  # Mahalanobis distance
+_POOR_FIT = 12  # Mahalanobis distance; the engine's own clips stay below 10
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,11 @@ class Tally:
             "materials": shares([joined(materials) for materials in sets], posterior),
             "balls": shares([str(len(materials)) for materials in sets], posterior),
         }
-        misfit = "no set of balls sounds like it; check --balls, --setting and --motion"
         return Inference(
             (self.prior.shake(sets[best]),),
             (float(distances[best]),),
             beliefs,
-            poor_fit=misfit if distances[best] > _POOR_FIT else None,
+            poor_fit=_poor_fit(len(samples), distances[best]),
         )
 
     def _pools(self, jobs: int | None, progress: Progress) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -80,6 +80,14 @@ class Overlay(Tally):
         self, ear: dict[str, np.ndarray], balls: int, jobs: int | None, progress: Progress
     ) -> np.ndarray:
         return ear[str(balls)]
+
+
+def _poor_fit(length: int, distance: float) -> str | None:
+    if length < 0.95 * CLIP_LENGTH:
+        return "it is shorter than 3 s, and the balls are counted by their impacts in that time"
+    if distance > _POOR_FIT:
+        return "no set of balls sounds like it; check --balls, --setting, --motion and the room"
+    return None
 
 
 def _statistics(shake: Shake) -> np.ndarray:

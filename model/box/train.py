@@ -72,7 +72,9 @@ def train_network(
     adam = torch.optim.Adam(network.parameters(), _LEARNING_RATE, fused=True)
     loss, steps = torch.nn.functional.binary_cross_entropy_with_logits, passes * -(-clips // _BATCH)
     checkpoint = file.with_suffix(".checkpoint")
-    fit(network, adam, loss, batches, steps, checkpoint, recipe, progress=progress)
+    work = "Fine-tuning" if published else "Training from scratch"
+    run = batches, steps, checkpoint, recipe
+    fit(network, adam, loss, *run, progress=lambda _, done, total: progress(work, done, total))
     arrays = {name: value.contiguous().numpy() for name, value in network.state_dict().items()}
     write_weights(file, arrays, {"model": "network", "start": start, "recipe": recipe})
     checkpoint.unlink()  # it is three times as large as the weights

@@ -29,12 +29,17 @@ def read_capture(path: Path, up: str | None = None) -> Capture:
     if header and all(re.fullmatch(r"[-+.,\deE\s]*", cell) for cell in header):
         frames = _unnamed(header, cells, path)
     else:
+        if len(cells) and not cells.iloc[0].str.contains(r"\d").any():  # a row of units
+            header = [f"{name} {unit}" for name, unit in zip(header, cells.iloc[0], strict=False)]
+            cells = cells.iloc[1:]
         found = _columns(_motive_names(header, motive[1]) if motive else header, path)
-        frames = np.transpose([numbers(cells[place], path) * scale for place, scale in found])
+        frames = np.transpose(
+            [numbers(cells[place].rename(header[place]), path) * scale for place, scale in found]
+        )
     # A frame in which the tracker lost the box is empty, or all zeros.
     frames = frames[np.isfinite(frames).all(axis=1) & frames[:, 4:].any(axis=1)]
     if len(frames) < 4:
-        raise InputError(f"{path} holds fewer than four whole frames; {_NAME_THEM}")
+        raise InputError(f"{path} needs at least four rows that hold all of {', '.join(COLUMNS)}")
     if len(back := np.flatnonzero(np.diff(frames[:, 0]) <= 0)):
         raise InputError(
             f"{path}: the time does not rise after {frames[back[0], 0]:g} s; "
