@@ -165,8 +165,10 @@ def _participants(summary: dict[str, Any]) -> list[str]:
             parts.append(
                 f"We analysed {counted(group['answers'], 'answer')} from "
                 f"{counted(group['observers'], one, many)}"
-                f"{f', after excluding answers of {counted(left, one, many)}' if left else ''}."
+                f"{f', after excluding data from {counted(left, one, many)}' if left else ''}."
             )
+        if unfinished := group["observers"] - group.get("finished", group["observers"]):
+            parts.append(f"Of those analysed, {unfinished} had not yet finished.")
     return parts + summary.get("procedure", [])
 
 

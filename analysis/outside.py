@@ -118,6 +118,8 @@ def _read(source: Source, number: int, layout: Layout) -> pd.DataFrame:
             )
     trials = pd.DataFrame({"excluded": ""} | found).assign(file=str(path), row=table.index)
     if "sweep" in trials:
+        if (grouped := trials["sweep"].str.fullmatch(r"[1-9]\d*[.,]\d{3}")).any():
+            raise InputError(f"{where(trials[grouped])}: write the sweep as a plain whole number")
         trials["sweep"] = numbers(trials["sweep"], path)
     if layout.latent and column_name(layout.latent) in table:
         trials["latent"] = numbers(table[column_name(layout.latent)], path)

@@ -21,7 +21,7 @@ from ..experiment.export import as_text
 from ..stimuli.audio import RATE
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
-from ..stimuli.parallel import Progress
+from ..stimuli.parallel import Progress, silent
 from . import confusion_figure, figures, frames
 from .findings import cautions, findings, methods
 from .listeners import BASELINE, LISTENER, Hearing, add_listeners, read_audio
@@ -29,6 +29,8 @@ from .rendering import rendered
 from .scores import AGREEMENTS
 from .summary import Method, main_kind, summarise
 from .trials import TaskSheet, by_task
+
+_SLOW = 100_000  # rows; with fewer, all of this takes a few seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,7 @@ def publish(
     """`about` is the start of the summary: its `title`, `participants`, `models` and `notes`."""
     counted = by_task(trials[trials["excluded"].fillna("") == ""], [s.name for s in sheets])
     kind = main_kind(counted)
+    progress = progress if len(trials) > _SLOW else silent
     # The products are small, so more threads would only change the last digits.
     with threadpool_limits(1):
         people = {task: rows[rows["kind"] == kind] for task, rows in counted.items()}

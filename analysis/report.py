@@ -129,7 +129,7 @@ def _procedure(settings: Settings, design: Design, people: bool) -> list[str]:
     if quality.headphones:
         checks = [{"huggins": "Huggins pitch"}.get(name, name) for name in quality.headphones]
         parts.append(f"People were screened for headphones ({listed(checks)}).")
-    reasons = ["did not complete the study"]
+    reasons = ["dropped out"]
     if rules.max_missed_catches is not None and quality.catch_trials:
         reasons.append(f"missed more than {counted(rules.max_missed_catches, 'catch trial')}")
     if rules.max_focus_losses is not None:

@@ -66,7 +66,7 @@ def report(paths: tuple[Path, ...], trials: bool, no_listeners: bool, **chosen: 
 
         written = write_report(paths[0], **chosen)
     for finding in written.summary["findings"]:
-        click.echo(f"{finding}\n")
+        click.echo(f"{finding}\n".replace("−", "-"))  # not every console has a true minus
     show_report(written)
     gc.freeze()
 

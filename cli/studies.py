@@ -36,7 +36,7 @@ def demo(study: Path, no_serve: bool, host: str, port: int, jobs: int | None) ->
 
 @click.command()
 @options.study
-@click.option("--template", default="paper", show_default=True)
+@click.option("--template", default="paper", show_default=True, help="paper or box.")
 def init(study: Path, template: str) -> None:
     """Write a commented study file into a folder."""
     from ..experiment.study import STUDY_FILE, init_study

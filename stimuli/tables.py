@@ -75,6 +75,10 @@ def numbers(column: pd.Series, path: Path) -> np.ndarray:
     if not wrong.any() and labels.str.contains(".", regex=False).any():
         wrong = labels.str.contains(",").to_numpy(bool)
         problem = "has a comma where other rows have a point"
+    grouped = labels.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").to_numpy(bool)
+    whole = labels.str.fullmatch(r"-?\d{1,3}").to_numpy(bool)
+    if not wrong.any() and whole.any() and (grouped | whole | np.isnan(values)).all():
+        wrong, problem = grouped, "could hold thousands or decimals"
     if wrong.any():
         row = text.index[wrong[text.cat.codes]][0]
         raise InputError(

@@ -68,6 +68,10 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_table(tmp_path):
         ('clip_name,height\n"a,1\nb,2\n', "quotes"),
         ("Title\n\nclip_name,height\na,1\n\nb,2 m\n", "row 6: '2 m' under height is not a number"),
         ("clip_name;height\na;1.5\nb;1,500\n", "row 3: '1,500' under height has a comma"),
+        (
+            'clip_name,height\na,500\nb,"1,000"\n',
+            "row 3: '1,000' under height could hold thousands",
+        ),
         ("clip_name,height,Height\na,1,2\n", "two columns named height"),
         ("clip_name,height\né,1\n".encode("cp1252"), "not UTF-8"),
         ("clip_name,height\n" + "a,1\n" * 5000, r"more than 0\.01 MB"),
