@@ -1,15 +1,13 @@
 """The modal listener's calibration, and its accuracy on spoiled clips.
 
-    python benchmarks/accuracy.py [CLIPS]
+    python benchmarks/accuracy.py FOLDER
 
-`clonk reproduce table3` has its accuracy on the same clean clips, beside the other models'.
+Results are kept in FOLDER, which may be that of `clonk reproduce table3`: its clips are the same.
 """
 
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,17 +15,18 @@ import soundfile
 import soxr
 from scipy.stats import binomtest
 
+from clonk.analysis.runs import run_on_files
 from clonk.analysis.table3 import SEED, scores
-from clonk.model.infer import infer
 from clonk.model.inference import LEVEL, Inference, modulus_name
+from clonk.model.modal import Modal
 from clonk.model.networks.outputs import nearest_modulus
-from clonk.stimuli.audio import RATE, read_clip
+from clonk.stimuli.audio import RATE, write_clip
 from clonk.stimuli.dataset import dataset_drop
 from clonk.stimuli.drop import Drop
-from clonk.stimuli.parallel import parallel_map
 from clonk.stimuli.prior import PAPER, TABLE_2
 from clonk.stimuli.render import render
 
+CLIPS = 500
 Saver = Callable[[Drop, np.random.Generator], tuple[Drop, np.ndarray, int, str]]
 
 
@@ -54,12 +53,18 @@ CONDITIONS: dict[str, tuple[Saver, float]] = {
 }
 
 
-def heard(condition: str, index: int) -> tuple[Drop, Inference]:
-    rng = np.random.default_rng([SEED, index])
-    drop, samples, rate, kind = CONDITIONS[condition][0](dataset_drop(SEED, index), rng)
-    with tempfile.TemporaryDirectory() as scratch:
-        soundfile.write(file := Path(scratch, f"clip.{kind}"), samples, rate)
-        return drop, infer(read_clip(file))
+def heard(folder: Path, condition: str, count: int) -> list[tuple[Drop, Inference]]:
+    truths, files = [], []
+    for index in range(count):
+        rng = np.random.default_rng([SEED, index])
+        drop, samples, rate, kind = CONDITIONS[condition][0](dataset_drop(SEED, index), rng)
+        truths.append(drop)
+        files.append(folder / "saved" / f"{index}.{kind}")
+        if (rate, kind) == (RATE, "wav"):
+            write_clip(files[-1], samples)
+        else:
+            soundfile.write(files[-1], samples, rate)
+    return list(zip(truths, run_on_files(files, folder, "modal", Modal()), strict=True))
 
 
 def share(hits: list[bool]) -> str:
@@ -74,8 +79,8 @@ def exact_coverage(probabilities: dict[str, float], truth: str) -> float:
     return float(np.clip((LEVEL - before) / own, 0, 1)) if own else 0.0
 
 
-def report(condition: str, count: int) -> None:
-    pairs = list(parallel_map(partial(heard, condition), range(count), count))
+def report(folder: Path, condition: str, count: int) -> None:
+    pairs = heard(folder, condition, count)
     print(f"\n{condition}, {count} clips")
     for row in scores([true for true, _ in pairs], [result.estimate for _, result in pairs]):
         print("  {latent}: {value:.4f} ({low:.4f} to {high:.4f})".format(**row))
@@ -95,5 +100,6 @@ def report(condition: str, count: int) -> None:
 
 
 if __name__ == "__main__":
+    Path(sys.argv[1], "saved").mkdir(parents=True, exist_ok=True)
     for name, (_, part) in CONDITIONS.items():
-        report(name, round(part * int(sys.argv[1] if sys.argv[1:] else 500)))
+        report(Path(sys.argv[1]), name, round(part * CLIPS))

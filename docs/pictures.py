@@ -2,13 +2,19 @@
 
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import sync_playwright
 
+from clonk.analysis.resynthesis import plot_resynthesis
 from clonk.analysis.scene_plot import plot_drop
 from clonk.experiment.study import REPORT_PAGE
+from clonk.model.infer import infer
+from clonk.model.recording.listener import Recording, hand_sized_drop
 from clonk.server import serving
+from clonk.stimuli.audio import read_clip, write_clip
 from clonk.stimuli.prior import choose_drop
 from clonk.stimuli.render import render
 from clonk.stimuli.shapes import SHAPES
@@ -32,6 +38,11 @@ GALLERY = """async (shapes) => {
 def main(study: Path) -> None:
     drop = choose_drop(3, "steel", shape="octahedron")
     plot_drop(drop, render(drop), DOCS / "drop.png")
+    die = hand_sized_drop("octahedron", "steel", np.random.default_rng(4))
+    with tempfile.TemporaryDirectory() as scratch:
+        write_clip(file := Path(scratch, "die.wav"), die.clip())
+        heard = infer(read_clip(file), Recording("tetrahedron,octahedron,dodecahedron"))
+        plot_resynthesis(file, heard, DOCS / "resynthesis.png")
     captions = [
         (name, ", ".join(a for a in ("edge", "curved", "pointy") if getattr(shape, a)))
         for name, shape in SHAPES.items()

@@ -38,6 +38,12 @@ def ringing_stretches(samples: np.ndarray, noise: float) -> np.ndarray:
     return np.stack([starts, _ends(samples, starts, noise)], axis=1)
 
 
+def jump_sizes(samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """How loud each impact is, with little regard to what was ringing already."""
+    pieces = (samples[max(start - 2, 0) : start + 6] for start in starts)
+    return np.array([np.abs(np.diff(piece, 2)).max(initial=1e-9) for piece in pieces])
+
+
 def loudest_first(samples: np.ndarray, stretches: np.ndarray) -> np.ndarray:
     """Those of the `stretches` that are long enough to ring."""
     usable = stretches[stretches[:, 1] - stretches[:, 0] >= _APART // 2]

@@ -1,6 +1,5 @@
 """Files of weights. They are safetensors, which hold numbers and text but no code."""
 
-import hashlib
 from collections.abc import Mapping
 from functools import lru_cache
 from importlib.util import find_spec
@@ -37,10 +36,6 @@ def weights_of(model: str, given: Path | str | None) -> Path:
     if read_weights(file)[1].get("model") != model:
         raise InputError(f"{file} holds no weights of {model}; `clonk train {model}` makes them")
     return file
-
-
-def weights_digest(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()[:12]
 
 
 @lru_cache(maxsize=4)

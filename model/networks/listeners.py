@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 from ...stimuli.audio import at_standard_level
 from ...stimuli.drop import Drop
 from ...stimuli.errors import InputError
+from ...stimuli.files import file_digest
 from ...stimuli.prior import MODULI, PAPER, Prior
 from ...stimuli.shapes import SHAPES
 from ..doubt import checked
@@ -17,7 +18,7 @@ from ..features import whole_clip
 from ..inference import Inference, modulus_name, shares
 from ..metropolis import check_sweeps
 from ..unsupervised import Unsupervised
-from ..weights import need_torch, read_weights, weights_digest, weights_of
+from ..weights import need_torch, read_weights, weights_of
 from .outputs import (
     MATERIAL,
     MODULUS,
@@ -51,7 +52,7 @@ class _Trained:
             )
 
     def __repr__(self) -> str:
-        digest = weights_digest(self.file)
+        digest = file_digest(str(self.file))
         sweeps = f", sweeps={self.sweeps}" if hasattr(self, "sweeps") else ""
         return f"{type(self).__name__}({self.network} network, weights {digest}{sweeps})"
 

@@ -12,6 +12,7 @@ from ...stimuli.drop import LISTENERS, Drop
 from ...stimuli.excitation import excite
 from ...stimuli.fall import STEP_RATES, fall
 from ...stimuli.prior import Range
+from ..onsets import jump_sizes
 from .families import RESTITUTIONS
 from .landings import first_impacts
 from .resonances import resonances
@@ -96,7 +97,7 @@ def restitution_likelihood(
 
     No single later impact can be predicted, but the longest flights and the time until rest can.
     """
-    jumps = [np.abs(np.diff(clip[max(s - 2, 0) : s + 6], 2)).max(initial=1e-9) for s in starts]
+    jumps = jump_sizes(clip, starts)
     faintest = min(jumps) / max(jumps)  # under noise, weak impacts go unheard
     tried, rhythms = np.linspace(0.52, 0.95, _FALLS), []
     for restitution, index in zip(

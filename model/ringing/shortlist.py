@@ -71,7 +71,10 @@ def _fading(clip: np.ndarray, stretches: np.ndarray, noise: float) -> tuple[floa
             left = np.cumsum(squares[::-1] - noise**2)[::-1]
             share = min(max(1e-4, 300 * noise**2 / squares.sum()), 0.1)
             found.append((max(np.argmax(left < share * left[0]), 1) / RATE, share))
-    return tuple(np.exp(np.log(found).mean(axis=0))) if found else None
+    if not found:
+        return None
+    seconds, share = np.exp(np.log(found).mean(axis=0))
+    return seconds, share
 
 
 @lru_cache(maxsize=64)
