@@ -21,6 +21,8 @@ lint: .venv/installed-dev
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/saves.py
+	$(BIN)/python benchmarks/box_speed.py
+	$(BIN)/python benchmarks/report_speed.py
 
 # The tests use a real Chromium and a real PostgreSQL. Missing ones come from Debian if they can.
 APT := [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update -qq && apt-get install -y -qq

@@ -11,6 +11,7 @@ from ..experiment.design import Design, prepare
 from ..experiment.settings import Settings
 from ..experiment.study import REPORT_PAGE, load_study
 from ..model.inference import Model
+from ..model.own import as_model
 from ..model.registry import model_named
 from ..stimuli.bank import bank_digest
 from ..stimuli.parallel import Progress, silent
@@ -55,11 +56,12 @@ def write_report(
     names = models or settings.report.models
     if listeners:
         refuse_reserved(list(names))
-    chosen = (
-        names
-        if isinstance(names, Mapping)
-        else {name: model_named(name, sweeps, loaded.prior) for name in names}
-    )
+    if isinstance(names, Mapping):
+        chosen = {name: as_model(model) for name, model in names.items()}
+    else:
+        # A file of the user's own that the study file names lies beside that file.
+        homes = {} if models else {n: str(loaded.folder / n) for n in names if ".py:" in n}
+        chosen = {name: model_named(homes.get(name, name), sweeps, loaded.prior) for name in names}
     with open_database(loaded) as database:
         design = prepare(loaded, database, progress)
         clips = [c for block in design.heard_by_models() for c in design.select("test", block)]

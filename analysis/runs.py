@@ -13,6 +13,7 @@ from ..experiment.clips import Clip
 from ..experiment.study import Study
 from ..model.infer import infer_files
 from ..model.inference import Inference, Model
+from ..model.own import as_model
 from ..stimuli.bank import solve_missing
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
@@ -61,7 +62,7 @@ def run_on_files(
 ) -> list[Inference]:
     """The model's result for each file. They are kept under `folder`, by the file's hash."""
     # With the installation in the key, no result outlives the code or the bank that gave it.
-    key = f"{model!r} {study and study.scene()} {installation_digest()}"
+    key = f"{as_model(model)!r} {study and study.scene()} {installation_digest()}"
     label = re.sub("[^A-Za-z0-9-]", "_", name)[-40:]
     shelf = folder / "models" / f"{label}-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
     shelf.mkdir(parents=True, exist_ok=True)

@@ -12,6 +12,7 @@ from ..stimuli.audio import RATE, read_clip
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, parallel_map, silent
 from .inference import Inference, Model
+from .own import as_model
 from .registry import model_named
 
 _SHORTEST = 0.02  # s
@@ -31,7 +32,7 @@ def infer(samples: np.ndarray, model: Model | None = None, seed: int = 0) -> Inf
     if not np.ptp(samples) > 0:
         return Inference((), poor_fit="it is silent")
     entropy = int.from_bytes(hashlib.sha256(samples.data).digest())
-    model = model or model_named()
+    model = as_model(model or model_named())
     # BLAS rounds differently with each number of threads, and is slower with more on small work.
     with threadpool_limits(1, "blas"):
         return model(samples, np.random.default_rng([seed, entropy]))

@@ -18,7 +18,7 @@ from ..stimuli.box.shake import Shake, parted
 from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.materials import material_named
-from .inference import Inference
+from .inference import Inference, Model
 
 _CONSTANTS = ("specific_modulus", "restitution", "alpha", "beta")
 
@@ -71,6 +71,11 @@ class OwnModel:
             return resolve_name(self.function)
         except (KeyError, AttributeError, ImportError, ValueError) as error:
             raise InputError(f"the model {self.function} cannot be loaded: {error!r}") from None
+
+
+def as_model(model: Callable[..., Any]) -> Model:
+    """A dataclass, such as any built-in model, as it is; any other function as an `OwnModel`."""
+    return model if is_dataclass(model) else OwnModel(model)
 
 
 @cache

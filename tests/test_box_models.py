@@ -8,6 +8,7 @@ from threading import Thread
 
 import numpy as np
 import pytest
+import soundfile
 import torch
 from click.testing import CliRunner
 from torch.nn import functional
@@ -20,7 +21,7 @@ from clonk.model.box.vggish import initial_network
 from clonk.model.infer import infer
 from clonk.model.registry import model_named
 from clonk.model.weights import read_weights
-from clonk.stimuli.audio import write_clip
+from clonk.stimuli.audio import read_clip, write_clip
 from clonk.stimuli.box.shake import Conditions, Shake, ShakePrior, joined, matching
 from clonk.stimuli.dataset import dataset_event
 from clonk.stimuli.errors import InputError
@@ -194,3 +195,15 @@ def test_the_network_is_downloaded_trained_found_and_started_from(published, tmp
     assert "trained from the published weights" in table
     assert (tmp_path / "box-figure4.png").read_bytes().startswith(b"\x89PNG")
     file.unlink()
+
+
+@pytest.mark.parametrize("codec", ["mp3", "ogg"])
+def test_lossy_compression_does_not_mislead_the_default(codec, tmp_path):
+    prior, scores = ShakePrior(balls=3), []
+    for shake in (dataset_event(prior, 7, index) for index in range(6)):
+        soundfile.write(tmp_path / f"a.{codec}", shake.clip(), 44_100)
+        found = infer(
+            read_clip(tmp_path / f"a.{codec}"), model_named("tally", prior=prior)
+        ).estimate
+        scores.append(matching(joined(shake.materials), joined(found.materials)))
+    assert np.mean(scores) > 0.9

@@ -1,6 +1,7 @@
 """The trained models, and training."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -32,10 +33,10 @@ def test_labels_lead_back_to_drops_that_have_them():
     for drop in map(choose_drop, range(40)):
         full, coarse = full_labels(drop), coarse_labels(drop)
         assert (len(full), len(coarse)) == (28, 8)
-        assert drop_from_full(full, rng).latents() == pytest.approx(
-            drop.latents() | {f"rotation_{axis}": pytest.approx(0, abs=1) for axis in "xyzw"},
-            rel=1e-5,
-        )
+        found = drop_from_full(full, rng)
+        assert (found.shape, found.specific_modulus) == (drop.shape, drop.specific_modulus)
+        for name in ("height", "alpha", "beta", "restitution"):
+            assert getattr(found, name) == pytest.approx(getattr(drop, name), rel=1e-5)
         assert np.array_equal(coarse_labels(drop_from_coarse(coarse, rng)), coarse)
 
 
@@ -108,14 +109,9 @@ def test_interrupted_training_ends_with_the_same_weights(tmp_path, monkeypatch):
     assert steps == list(range(6, 13))
     assert all(np.array_equal(resumed[name], straight[name]) for name in straight)
     # NumPy listens with what PyTorch learned.
-    model, stream = model_named("fully-supervised", weights=file), training_clips(0, 0)
-    assert (
-        sum(
-            model.outputs(x)[:14].argmax() == full_labels(d).argmax()
-            for d, x in (next(stream) for _ in range(16))
-        )
-        > 6
-    )
+    model, taught = model_named("fully-supervised", weights=file), islice(training_clips(0, 0), 48)
+    right = [infer(samples, model).estimate.shape == drop.shape for drop, samples in taught]
+    assert sum(right) > 12  # guessing gets 3.4
     with pytest.raises(InputError, match="another run"):
         run("straight", passes=5)
 

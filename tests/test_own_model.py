@@ -1,12 +1,14 @@
 """A user's function as a model, and the paper's Table 3."""
 
+import inspect
 import json
+import textwrap
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import clonk
+from conftest import clonk, edit
 from matplotlib.image import imread
 
 from clonk.analysis.report import write_report
@@ -50,6 +52,19 @@ def test_a_report_scores_it_and_an_edit_is_never_hidden_by_the_cache(mine, study
         mine.write_text(TIMER % material)
         trials = write_report(study, [f"{mine}:listen"], jobs=1, listeners=False).trials
         assert set(trials.query("kind == 'model' and task == 'material'")["response"]) == {material}
+
+
+def test_a_notebooks_function_and_one_beside_the_study_file_need_no_wrapping(study):
+    def listen(samples):
+        return {"shape": "cube", "material": "steel", "height": 1.9}
+
+    assert infer(np.arange(9000.0), listen).estimate.height == 1.9
+    report = write_report(study, {"mine": listen}, jobs=1, listeners=False)
+    assert report.summary["tasks"]["height"]["models"]["mine"]["accuracy"] == 0.5
+    (study / "beside.py").write_text(textwrap.dedent(inspect.getsource(listen)))
+    edit(study, '["unsupervised"]', '["beside.py:listen"]')
+    summary = write_report(study, jobs=1, listeners=False).summary
+    assert summary["tasks"]["height"]["models"]["beside.py:listen"]["accuracy"] == 0.5
 
 
 def test_a_function_that_gives_too_little_is_told_what_is_missing(mine):
