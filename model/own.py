@@ -9,7 +9,7 @@ from dataclasses import dataclass, is_dataclass
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import numpy as np
@@ -73,9 +73,9 @@ class OwnModel:
             raise InputError(f"the model {self.function} cannot be loaded: {error!r}") from None
 
 
-def as_model(model: Callable[..., Any]) -> Model:
+def as_model(model: Any) -> Model:
     """A dataclass, such as any built-in model, as it is; any other function as an `OwnModel`."""
-    return model if is_dataclass(model) else OwnModel(model)
+    return cast(Model, model) if is_dataclass(model) else OwnModel(model)
 
 
 @cache

@@ -70,7 +70,7 @@ def _fading(clip: np.ndarray, stretches: np.ndarray, noise: float) -> tuple[floa
         if end - start < _SHORT and squares[-32:].mean() < 4 * noise**2:
             left = np.cumsum(squares[::-1] - noise**2)[::-1]
             share = min(max(1e-4, 300 * noise**2 / squares.sum()), 0.1)
-            found.append((max(np.argmax(left < share * left[0]), 1) / RATE, share))
+            found.append((max(int(np.argmax(left < share * left[0])), 1) / RATE, share))
     if not found:
         return None
     seconds, share = np.exp(np.log(found).mean(axis=0))
