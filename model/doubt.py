@@ -80,9 +80,8 @@ def _explains(drop: Drop, clip: np.ndarray) -> bool:
     # Some mode can fit any one partial exactly, so the others must be there too.
     lowest = joined.frequencies[:1] * np.exp(fit.mean[0])
     misfit = Spectrum(clip, bounds, noise).misfits(joined, lowest)[0][0]
-    physical = fit.mean[2] > -5 - 6 * np.sqrt(abs(np.linalg.inv(fit.precision)[2, 2]))
     fits = fit.unexplained < _MOST_UNEXPLAINED and misfit < _MOST_MISFIT and fit.purity < _PUREST
-    return bool(physical and fits)
+    return bool(fits)
 
 
 def _swells(levels: list[float]) -> list[tuple[int, int]]:

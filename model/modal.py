@@ -28,9 +28,11 @@ from .ringing.ringdown import PULL, USUAL, point_of, poles_at
 from .ringing.shortlist import Spectrum
 
 # A solid lands on the same few points, so its impacts are not the independent evidence that the
-# likelihood takes them for. These two were chosen to calibrate the result.
+# likelihood takes them for. These were chosen to calibrate the result.
 _TEMPERATURE = 4.0  # between candidates
 _INFLATION = 1.15  # of a fit's standard deviations
+_DISTORTION = 2.5  # relative error of the damping, for each unit of unexplained amplitude
+_CLEAN = 1e-5  # unexplained share of the energy
 _DRAWS = 2000
 _SHORTEST_FALL = 0.1  # s; with less silence at its start, a file has been trimmed
 _CONSTANTS = ("specific_modulus", "alpha", "beta")
@@ -107,6 +109,14 @@ class Modal:
         root = _INFLATION * axes / np.sqrt(values.clip(1e-9)) / units[:, None]
         points = np.tile(fit.mean, (_DRAWS, 1))
         points[:, free] += rng.standard_normal((_DRAWS, len(root))) @ root.T
+        if fit.unexplained > _CLEAN:
+            # What a codec or a room adds follows the sound, and does not average out as noise does.
+            log_speed, alpha, beta = fit.mean
+            lowest = candidate.resonances.frequencies[0] * np.exp(log_speed)
+            spread = (
+                _DISTORTION * fit.unexplained**0.5 * np.array([alpha, alpha * lowest**2 + beta])
+            )
+            points[:, 1:] += spread * rng.standard_normal((_DRAWS, 2))
         constants = np.c_[(np.exp(points[:, 0]) * self.prior.size) ** 2, points[:, 1:]]
         if candidate.on_grid:
             constants[:, 0] = nearest_modulus(constants[0, 0])
