@@ -33,6 +33,7 @@ def plot_resynthesis(file: Path, result: Inference, path: Path) -> None:
     if len(result.distances) > 1:
         progress.plot(result.distances, color="#666666")
         progress.set(xlabel="Sweep", ylabel="Distance", ylim=(0, None))
+        progress.locator_params("x", integer=True)
     else:
         progress.remove()
     save_png(figure, path)

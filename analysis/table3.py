@@ -101,7 +101,7 @@ def scores(truths: Sequence[Drop], estimates: Sequence[Drop]) -> list[dict[str, 
 
 def as_text(table: pd.DataFrame) -> str:
     """Three lines for each model and stage: the value, its interval, and the paper's."""
-    lines = [f"{'':<34}" + "".join(f"{latent:>15}" for latent in COLUMNS)]
+    lines = [f"{'':<42}" + "".join(f"{latent:>15}" for latent in COLUMNS)]
     for (model, stage), rows in table.groupby(["model", "stage"], sort=False):
         cells: dict[str, list[str]] = {
             f"{model}, {stage}": [],
@@ -117,7 +117,7 @@ def as_text(table: pd.DataFrame) -> str:
             ):
                 line.append(text)
         lines += [
-            (f"{label:<34}" + "".join(f"{text:>15}" for text in line)).rstrip()
+            (f"{label:<42}" + "".join(f"{text:>15}" for text in line)).rstrip()
             for label, line in cells.items()
             if any(line)
         ]

@@ -58,7 +58,7 @@ def table3(
     models = {name: model_named(name, sweeps) for name in names or measure.MODELS}
     for file in weights:
         name = read_weights(file)[1].get("model", "fully-supervised")
-        models[f"{file.stem}*"] = model_named(name, sweeps, weights=file)
+        models[f"{file.stem} (given)"] = model_named(name, sweeps, weights=file)
     table = measure.table3(output, models, clips, sampled, seed, jobs, ShowProgress())
     click.echo("Accuracy, and mean squared error with each latent's prior scaled to [-1, 1]")
     click.echo(measure.as_text(table))
