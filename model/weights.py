@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +12,6 @@ from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
 
 SHIPPED = Path(__file__).with_name("weights_data")
-
-
-def need_torch(what: str) -> None:
-    if find_spec("torch") is None:
-        raise InputError(f"{what} needs the 'torch' extra: pip install '.[torch]'")
 
 
 def write_weights(path: Path, arrays: Mapping[str, np.ndarray], about: dict[str, str]) -> None:

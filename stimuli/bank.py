@@ -4,11 +4,10 @@ import hashlib
 import os
 from collections.abc import Iterable
 from functools import cache, lru_cache, partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from .errors import InputError
+from .errors import InputError, require_extra
 from .files import cache_folder, file_digest
 from .parallel import Progress, parallel_map, silent
 from .shapes import SHAPES, shape_named
@@ -16,7 +15,6 @@ from .solid import POISSON_RATIO, Solid
 
 MESH_SUFFIXES = (".stl", ".obj", ".ply")
 _LARGEST_MESH = 150_000_000  # bytes
-_EXTRA = ("ngsolve", "trimesh", "wildmeshing")
 
 
 class Body(NamedTuple):
@@ -88,8 +86,8 @@ def _file(body: Body) -> Path:
 
 def _solve_all(bodies: dict[Path, Body], jobs: int | None, progress: Progress) -> int:
     missing = [(file, body) for file, body in bodies.items() if not file.exists()]
-    if missing and not all(map(find_spec, _EXTRA)):
-        raise InputError("solving a shape needs the 'bank' extra: pip install '.[bank]'")
+    if missing:
+        require_extra("bank", "solving a shape")
     if len(missing) == 1:
         _solve(progress, missing[0])
     elif missing:

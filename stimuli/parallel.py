@@ -6,10 +6,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from functools import partial
-from importlib.util import find_spec
 from typing import TypeVar
 
-from .errors import InputError
+from .errors import InputError, require_extra
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -71,8 +70,7 @@ def _processes(jobs: int | None, count: int) -> Iterator[tuple[Executor, int]]:
 
 @contextmanager
 def _cluster(scheduler: str) -> Iterator[tuple[Executor, int]]:
-    if find_spec("distributed") is None:
-        raise InputError("--scheduler needs the 'cluster' extra: pip install '.[cluster]'")
+    require_extra("cluster", "--scheduler")
     from distributed import Client
 
     try:

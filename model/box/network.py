@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...stimuli.box.shake import BALL_MATERIALS, Conditions, Shake, ShakePrior
-from ...stimuli.errors import InputError
+from ...stimuli.errors import InputError, require_extra
 from ...stimuli.files import cache_folder, file_digest
 from ..inference import Inference
-from ..weights import need_torch, read_weights, weights_of
+from ..weights import read_weights, weights_of
 from .log_mel import log_mel_patches
 from .pool import as_served, conditions_digest
 
@@ -41,7 +41,7 @@ class Network:
     prior: ShakePrior = field(default_factory=ShakePrior)
 
     def __post_init__(self) -> None:
-        need_torch("the box's network")
+        require_extra("torch", "the box's network")
         if self.weights is None and not self.file.exists():
             raise InputError(
                 "the box's network is too large to ship and is not trained yet; run "

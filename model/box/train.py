@@ -8,10 +8,10 @@ import httpx
 import numpy as np
 
 from ...stimuli.box.shake import BALL_MATERIALS, Conditions, Shake
-from ...stimuli.errors import InputError
+from ...stimuli.errors import InputError, require_extra
 from ...stimuli.files import cache_folder, file_digest, replacing
 from ...stimuli.parallel import Progress, silent
-from ..weights import need_torch, write_weights
+from ..weights import write_weights
 from .log_mel import log_mel_patches
 from .network import WEIGHTS, usual_file
 from .pool import as_served, conditions_digest, simulated
@@ -47,7 +47,7 @@ def train_network(
         raise InputError(
             f"clips must be a multiple of {materials} up to {_MOST_CLIPS}, not {clips}"
         )
-    need_torch("training")
+    require_extra("torch", "training")
     import torch
 
     from ..training import fit, shuffled

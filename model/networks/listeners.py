@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 
 from ...stimuli.audio import at_standard_level
 from ...stimuli.drop import Drop
-from ...stimuli.errors import InputError
+from ...stimuli.errors import InputError, require_extra
 from ...stimuli.files import file_digest
 from ...stimuli.prior import MODULI, PAPER, Prior
 from ...stimuli.shapes import SHAPES
@@ -18,7 +18,7 @@ from ..features import whole_clip
 from ..inference import Inference, modulus_name, shares
 from ..metropolis import check_sweeps
 from ..unsupervised import Unsupervised
-from ..weights import need_torch, read_weights, weights_of
+from ..weights import read_weights, weights_of
 from .outputs import (
     MATERIAL,
     MODULUS,
@@ -41,7 +41,7 @@ class _Trained:
 
     def __post_init__(self) -> None:
         if self.network == "soundnet":
-            need_torch("SoundNet")
+            require_extra("torch", "SoundNet")
         heard = replace(
             self.prior, materials=PAPER.materials, only_materials=False, shapes=PAPER.shapes
         )

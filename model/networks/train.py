@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...stimuli.errors import InputError, unknown
+from ...stimuli.errors import InputError, require_extra, unknown
 from ...stimuli.parallel import Progress, silent
 from ..metropolis import check_sweeps
-from ..weights import need_torch, write_weights
+from ..weights import write_weights
 from .examples import examples, training_clips
 from .outputs import MATERIAL, MODULUS, SCALED, SHAPE, YES_OR_NO
 
@@ -65,7 +65,7 @@ def train(
     recipe = replace(usual, **{name: value for name, value in given.items() if value})
     if not 2 <= recipe.clips <= MOST_CLIPS:
         raise InputError(f"clips must be between 2 and {MOST_CLIPS}, not {recipe.clips}")
-    need_torch("training")
+    require_extra("torch", "training")
     import torch
 
     from ..training import fit, shuffled
