@@ -1,7 +1,7 @@
 """Estimates with intervals, from the spread of their resamples.
 
 Each kind of statistic has its interval on a scale where its error is about normal.
-`benchmarks/coverage.py` measures how often they hold the truth.
+`benchmarks/intervals.py` measures how often they hold the truth.
 """
 
 import math
@@ -62,6 +62,12 @@ def entries(**estimates: Estimate) -> dict[str, Any]:
         found[name] = None if estimate.value is None else round(float(estimate.value), 12)
         found[f"{name}_interval"] = estimate.interval()
     return found | {"undefined": {name: e.why for name, e in estimates.items() if not e.bounds}}
+
+
+def joined(*parts: dict[str, Any]) -> dict[str, Any]:
+    """Results of `entries`, and other numbers, as one."""
+    undefined = {key: why for part in parts for key, why in part.get("undefined", {}).items()}
+    return {key: value for part in parts for key, value in part.items()} | {"undefined": undefined}
 
 
 def wilson(share: float, count: float, level: float = _TAIL) -> tuple[float, float]:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..stimuli.errors import InputError, unknown
 from ..stimuli.tables import column_name, is_missing, numbers, read_table, relabelled
-from .findings import listed
 from .trials import COLUMNS, KINDS
+from .wording import some
 
 Source = Path | str | pd.DataFrame
 
@@ -19,7 +19,6 @@ ONLY_TASK = "task"  # its name, in tables without that column
 _OPTIONAL = ("kind", "task", "sweep", "excluded")
 _KNOWN = (*COLUMNS, "sweep", "excluded")
 _NOT_EXCLUDED, _EXCLUDED = ("false", "f", "no", "n", "0"), ("true", "t", "yes", "y", "1")
-_NAMED = 5  # in a message
 
 
 @dataclass(frozen=True)
@@ -78,12 +77,6 @@ def read_trials(sources: Sequence[Source], layout: Layout) -> tuple[pd.DataFrame
     for names in (["observer"], ["task"], ["item"], ["truth", "response"]):
         _respell(trials, names, layout.keep_case, notes)
     return trials, notes
-
-
-def some(names: Sequence[object]) -> str:
-    """The first few, and how many more."""
-    shown = [" ".join(str(name).split())[:80] for name in names[:_NAMED]]
-    return listed(shown + [f"{len(names) - _NAMED} more"] * (len(names) > _NAMED))
 
 
 def where(rows: pd.DataFrame) -> str:

@@ -1,19 +1,11 @@
-"""How many participants and clips a study needs, and what they cost.
-
-An estimate's variance is about a / participants + b / clips + c / answers. The three constants come
-from the bootstrap of a pilot's answers, or of made-up answers with an assumed accuracy and kappa.
-"""
+"""How many participants and clips a study needs, and what they cost."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from decimal import Decimal
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 from ..experiment.database import open_database
 from ..experiment.design import prepare
@@ -21,95 +13,18 @@ from ..experiment.study import Study, load_study
 from ..stimuli.errors import InputError, unknown
 from ..stimuli.parallel import Progress, silent
 from .answers import Answers
-from .bootstrap import Weights, bootstrap, strata
-from .estimates import kappa_freedom
-from .statistics import Consistency, forced_choice_d_prime, mean_score
+from .precision import assumed_noise, pilot_noise
+from .pricing import pricing
+from .statistics import Consistency
 from .study_trials import participant_trials, task_sheets
-from .synthetic import population_with
 
 STATISTICS = {"accuracy": "accuracy", "error-consistency": "error consistency"}
 ACCURACY, CONSISTENCY = 0.75, 0.2  # assumed without a pilot
-LIKENESS = 0.5  # of a model's item effects to people's, when their accuracies are compared
 PILOT = 10  # people on a task, from whom on their answers are used
 
 _MOST_CLIPS, _MOST_PEOPLE, _FEWEST_PEOPLE = 2000, 5000, 10
 _HEARINGS = 5  # of each clip, at least
 _SHARED = 15  # clips that two people have in common, at least, for kappa
-_MADE_UP = 300, 1500  # people and clips
-_HOURLY = Decimal(12)  # where the study file sets no reward
-_FEES = {"mturk": 0.2, "prolific": 1 / 3}
-
-
-@dataclass(frozen=True)
-class Noise:
-    """The constants of a statistic's variance."""
-
-    people: float
-    clips: float
-    answers: float
-    pairs: float = 0  # kappa among people also has the noise of each pair
-    error_rate: float | None = None  # for kappa
-
-    def margin(self, people: np.ndarray, clips: int, each: int, power: float = 0.5) -> np.ndarray:
-        """The difference from zero that a 95% interval shows with this power.
-
-        At a power of one half that is the interval's half-width. A person hears `each` clips.
-        """
-        of_people = self.people / people
-        rest = self.clips / clips + self.answers / (people * each)
-        rest += self.pairs * 2 * clips / (people * (people - 1) * each**2)
-        freedom = (of_people + rest) ** 2 / (of_people**2 / (people - 1) + rest**2 / (clips - 1))
-        if self.error_rate is not None:
-            from_clips = self.clips / clips / (of_people + rest)
-            freedom = kappa_freedom(freedom, from_clips, self.error_rate * clips)
-        return (stdtrit(freedom, 0.975) + ndtri(power)) * np.sqrt(of_people + rest)
-
-
-def measure_noise(people: Answers, model: Answers | None, statistic: str) -> Noise:
-    """Of the people's statistic, or with a `model` that of its difference from theirs."""
-    if statistic == "accuracy":
-
-        def measure(weights: Weights) -> np.ndarray:
-            own = mean_score(model.right, model.given, weights.fixing_observer()) if model else 0
-            return own - mean_score(people.right, people.given, weights)
-
-    else:
-        among, with_model = Consistency(people), Consistency(people, model) if model else None
-
-        def measure(weights: Weights) -> np.ndarray:
-            return (with_model(weights) if with_model else 0) - among(weights)
-
-    classes = strata(people.truths)
-    spread = bootstrap(lambda w: {0: measure(w)}, people.observers, classes, 1000)[0].spread
-    noise = Noise(
-        spread.people * people.observers, spread.items * len(classes), spread.answers * len(people)
-    )
-    accuracy = float(people.is_right.mean())
-    if statistic == "accuracy":
-        return noise
-    # What is left of a pair's variance once the clips' and each person's parts are taken out.
-    pairs = (1 - min(max(among.estimate, 0), 0.9)) ** 2
-    counted = pairs * len(classes) * people.observers**2 / len(people) / max(among.width, 1)
-    answers = max(noise.answers - counted, 0)
-    return replace(noise, answers=answers, pairs=pairs, error_rate=min(accuracy, 1 - accuracy))
-
-
-@cache
-def assumed_noise(
-    options: int, accuracy: float, consistency: float, statistic: str, difference: float | None
-) -> Noise:
-    """Of people's statistic, or of a model's `difference` from it, in the noisier direction."""
-    population = population_with(options, accuracy, consistency)
-    if difference is not None and statistic == "accuracy":
-        own = np.clip(accuracy + math.copysign(difference, 0.5 - accuracy), 0.01, 0.99)
-        ratio = forced_choice_d_prime(own, options) / forced_choice_d_prime(accuracy, options)
-        signal = population.signal * ratio
-        population = replace(population, model_signal=signal, model_likeness=LIKENESS)
-    elif difference is not None:
-        likeness = 1 - difference / max(consistency, difference)
-        population = replace(population, model_likeness=likeness)
-    people, model = population.study(*_MADE_UP, np.random.default_rng(0))
-    return measure_noise(people, None if difference is None else model, statistic)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,14 +60,14 @@ def plan_study(
     consistency = CONSISTENCY if consistency is None else consistency
     tasks = {task.name: (name, task) for name, b in loaded.blocks.items() for task in b.tasks}
     noises = {
-        name: _pilot_noise(pilots[name], statistic, difference)
+        name: pilot_noise(pilots[name], statistic, difference)
         if name in pilots
         else assumed_noise(len(task.options), accuracy, consistency, statistic, difference)
         for name, (_, task) in tasks.items()
     }
     groups = len(loaded.blocks) if settings.assignment.blocks == "between" else 1
     loads = {name: block.per_participant or block.clips for name, block in settings.blocks.items()}
-    price, pay = _pricing(loaded, fee)
+    price, pay = pricing(loaded, fee)
 
     def margins(people: np.ndarray, clips: dict[str, int], each: dict[str, int]) -> np.ndarray:
         return np.array(
@@ -252,52 +167,6 @@ def _pilots(study: Study, progress: Progress) -> dict[str, Answers]:
     return pilots
 
 
-def _pilot_noise(pilot: Answers, statistic: str, difference: float | None) -> Noise:
-    if difference is None:
-        return measure_noise(pilot, None, statistic)
-    options = pilot.options
-    accuracy = float(np.clip(pilot.is_right.mean(), 1 / options + 0.02, 0.98))
-    consistency = float(np.clip(Consistency(pilot).estimate, 0.01, 0.7))
-    own = measure_noise(pilot, None, statistic)
-    return replace(
-        assumed_noise(options, accuracy, consistency, statistic, difference), people=own.people
-    )
-
-
 def _clip_counts(present: int) -> list[int]:
     steps = (24, 36, 52, 80, 120, 160, 200, 260, 320, 400, 500, 650, 800, 1000, 1400, _MOST_CLIPS)
     return sorted({present, *steps})
-
-
-def _pricing(
-    study: Study, fee: float | None
-) -> tuple[Callable[[int, dict[str, int]], tuple[int, float]], str]:
-    """The minutes and the cost of so many people who hear so many clips; and how, in words."""
-    settings, recruit = study.settings, study.settings.recruit
-    share = _FEES.get(recruit.service, 0) if fee is None else fee
-    hourly = recruit.reward * 60 / study.minutes() or _HOURLY
-
-    def estimated(each: dict[str, int]) -> int:
-        blocks = {
-            name: block.model_copy(
-                update={"per_participant": each.get(name, block.per_participant)}
-            )
-            for name, block in settings.blocks.items()
-        }
-        unset = recruit.model_copy(update={"minutes": None})
-        return replace(
-            study, settings=settings.model_copy(update={"blocks": blocks, "recruit": unset})
-        ).minutes()
-
-    def price(people: int, each: dict[str, int]) -> tuple[int, float]:
-        minutes = round(study.minutes() * estimated(each) / estimated({}))
-        answers = [len(block.tasks) * each[name] for name, block in study.blocks.items()]
-        most = max(answers) if settings.assignment.blocks == "between" else sum(answers)
-        pay = hourly * minutes / 60 + recruit.bonus + recruit.bonus_per_correct * most
-        return minutes, round(float(people * pay) * (1 + share), 2)
-
-    source = "from recruit.reward" if recruit.reward else "assumed, as recruit.reward is not set"
-    return price, (
-        f"Pay is {hourly:.2f} {recruit.currency} an hour ({source}), with any bonus in full and "
-        f"{share:.0%} in fees (--fee). Excluded people are paid too, so allow for more."
-    )

@@ -12,7 +12,7 @@ import pandas as pd
 
 from .answers import BLANK, Answers, in_order, places
 from .bootstrap import Weights, bootstrap, resample, strata
-from .estimates import Estimate, difference, plain
+from .estimates import Estimate, plain
 from .statistics import mean_score
 
 # The share of answers that are guesses. A model's one answer predicts little without some.
@@ -125,10 +125,3 @@ def information(
         key: plain(replace(found, unseen=bits[key].unsteady / len(answers) ** 2), "")
         for key, found in draws.items()
     }
-
-
-def behind_best(estimates: dict[str, Estimate]) -> dict[str, Estimate]:
-    """Each one minus the best, from best to worst."""
-    ranked = sorted(estimates, key=lambda name: -round(estimates[name].value or 0, 9))
-    gaps = {name: difference(estimates[name], estimates[ranked[0]]) for name in ranked}
-    return gaps | {ranked[0]: Estimate(why="it is the best")}

@@ -1,7 +1,5 @@
 """From a trial table to a report's files."""
 
-import base64
-import io
 import json
 import platform
 from collections.abc import Mapping, Sequence
@@ -11,24 +9,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import jinja2
-import numpy as np
 import pandas as pd
-import soundfile
 from threadpoolctl import threadpool_limits
 
 from ..experiment.export import as_text
-from ..stimuli.audio import RATE
-from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
 from ..stimuli.parallel import Progress, silent
-from . import confusion_figure, figures, frames
-from .findings import cautions, findings, methods
-from .listeners import BASELINE, LISTENER, Hearing, add_listeners, read_audio
+from . import figures, frames
+from .findings import cautions, findings
+from .hearing import Hearing
+from .listeners import add_listeners
+from .methods import methods
+from .page import render_page
 from .rendering import rendered
-from .scores import AGREEMENTS
-from .summary import Method, main_kind, summarise
-from .trials import TaskSheet, by_task
+from .summary import Method, summarise
+from .trials import TaskSheet, by_task, main_kind
 
 _SLOW = 100_000  # rows; with fewer, all of this takes a few seconds
 
@@ -49,13 +44,6 @@ class Report:
     likelihoods: pd.DataFrame
     disagreements: pd.DataFrame
     excluded: pd.DataFrame
-
-
-def refuse_reserved(names: Sequence[str]) -> None:
-    for name in {LISTENER, BASELINE}.intersection(names):
-        raise InputError(
-            f"{name} is a model that the report adds by itself; leave it out, or rename yours"
-        )
 
 
 def publish(
@@ -106,7 +94,7 @@ def publish(
         forms = drawn | {"csv": _csv(chart.numbers)}
         files |= {f"figures/{chart.name}.{suffix}": form for suffix, form in forms.items()}
         progress("Drawing", done, len(charts))
-    files[page.name] = _page(summary, charts, files, audio).encode()
+    files[page.name] = render_page(summary, charts, files, audio).encode()
     files["summary.json"] = json.dumps(summary, indent=1, allow_nan=False).encode()
     _write(page.parent, files)
     return Report(page, summary, trials, **tables_by_name)
@@ -132,44 +120,3 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
         ours = file.stem in earlier and file.suffix in (".svg", ".pdf", ".csv")
         if ours and f"figures/{file.name}" not in files:
             file.unlink()
-
-
-def _page(
-    summary: dict[str, Any],
-    charts: list[figures.Chart],
-    files: dict[str, bytes],
-    audio: Mapping[str, Path],
-) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "image": lambda chart: _address("image/svg+xml", files[f"figures/{chart.name}.svg"]),
-        "sound": lambda item: _address("audio/flac", _flac(audio[item])),
-        "item_of": lambda key, mapping: mapping.get(key),
-        "short_names": confusion_figure.short_names,
-        "initials_key": confusion_figure.initials_key,
-    }
-    environment.globals |= {
-        "frames": frames,
-        "NAMES": figures.NAMES,
-        "AGREEMENTS": AGREEMENTS,
-    }
-    return environment.get_template("report.html").render(
-        summary, summary=summary, charts=charts, audio=audio
-    )
-
-
-def _address(media_type: str, content: bytes) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-
-
-def _flac(file: Path) -> bytes:
-    """Of a study's clip, these are exactly the samples that participants were served."""
-    samples = np.clip(np.rint(read_audio(file) * 2**15), -(2**15), 2**15 - 1).astype(np.int16)
-    soundfile.write(encoded := io.BytesIO(), samples, RATE, format="FLAC")
-    return encoded.getvalue()

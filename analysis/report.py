@@ -16,9 +16,9 @@ from ..model.registry import model_named
 from ..stimuli.bank import bank_digest
 from ..stimuli.parallel import Progress, silent
 from .bootstrap import RESAMPLES
-from .findings import counted, listed
-from .listeners import hear_study
-from .publish import Report, publish, refuse_reserved
+from .hearing import hear_study
+from .listeners import refuse_reserved
+from .publish import Report, publish
 from .runs import run_model
 from .study_trials import (
     count_participants,
@@ -28,6 +28,7 @@ from .study_trials import (
     task_sheets,
 )
 from .summary import MARGIN, Method
+from .wording import counted, listed
 
 __all__ = ["Report", "write_report"]
 

@@ -1,6 +1,6 @@
 """One trial table for every kind of observer, and the tasks that it is about."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -50,3 +50,9 @@ def by_task(trials: pd.DataFrame, tasks: Iterable[str]) -> dict[str, pd.DataFram
     scored = trials[[name for name in (*COLUMNS, "sweep") if name in trials]]
     groups = dict(iter(scored.groupby("task", observed=True)))
     return {task: groups.get(task, scored.iloc[:0]) for task in tasks}
+
+
+def main_kind(trials: Mapping[str, pd.DataFrame]) -> str | None:
+    """Whom models are fitted to and ranked by: people, and only without any, simulated ones."""
+    present = {kind for rows in trials.values() for kind in rows["kind"].unique()}
+    return next((kind for kind in KINDS if kind in present), None)

@@ -13,7 +13,8 @@ from scipy.optimize import brentq
 from threadpoolctl import threadpool_limits
 
 from clonk.analysis.estimates import wilson
-from clonk.analysis.power import ACCURACY, CONSISTENCY, LIKENESS, plan_study
+from clonk.analysis.power import ACCURACY, CONSISTENCY, plan_study
+from clonk.analysis.precision import LIKENESS
 from clonk.analysis.scores import compare
 from clonk.analysis.statistics import Consistency
 from clonk.analysis.synthetic import Population, population_with

@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from clonk.analysis.answers import Answers
 from clonk.analysis.estimates import wilson
-from clonk.analysis.listeners import Hearing, fit_listener
+from clonk.analysis.hearing import Hearing
+from clonk.analysis.listeners import fit_listener
 from clonk.analysis.prediction import predict
 from clonk.experiment.study import init_study
 from clonk.model import baseline, ear, listener

@@ -6,7 +6,8 @@ import pytest
 from scipy.stats import norm
 
 from clonk.analysis.answers import Answers
-from clonk.analysis.listeners import Hearing, fit_listener
+from clonk.analysis.hearing import Hearing
+from clonk.analysis.listeners import fit_listener
 from clonk.model import baseline, ear, listener
 
 TIME = np.arange(ear.LENGTH) / 44_100
