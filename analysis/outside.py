@@ -1,6 +1,7 @@
 """Trial tables from anywhere, checked and brought into one form. No row goes unaccounted for."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +19,8 @@ Source = Path | str | pd.DataFrame
 ONLY_TASK = "task"  # its name, in tables without that column
 _OPTIONAL = ("kind", "task", "sweep", "excluded")
 _KNOWN = (*COLUMNS, "sweep", "excluded")
-_NOT_EXCLUDED, _EXCLUDED = ("false", "f", "no", "n", "0"), ("true", "t", "yes", "y", "1")
+_NOT_EXCLUDED = ("false", "f", "no", "n", "0", "none", "-", ".")
+_EXCLUDED = ("true", "t", "yes", "y", "1")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class Layout:
     keep_case: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(self.buttons, str):
+            names = [name.strip() for name in self.buttons.split(",") if name]
+            object.__setattr__(self, "buttons", names)
         for name in self.columns:
             if name not in _KNOWN:
                 raise unknown("column", name, _KNOWN)
@@ -47,28 +52,30 @@ def read_trials(sources: Sequence[Source], layout: Layout) -> tuple[pd.DataFrame
     """One table, with each row's `file` and `row`, and notes on what was assumed or left out."""
     if not sources:
         raise InputError("give at least one trial table")
+    if layout.observer_from_file:
+        _check_file_names([Path(s) for s in sources if not isinstance(s, pd.DataFrame)])
     notes: list[str] = []
     tables = [_read(source, number, layout) for number, source in enumerate(sources, 1)]
-    for name, default, note in (
-        ("task", ONLY_TASK, ""),
-        (
-            "kind",
-            "human",
-            "Observers are taken for people where there is no column named kind: {}.",
-        ),
-    ):
-        lacking = [table["file"].iloc[0] for table in tables if name not in table]
-        others = {value for table in tables if name in table for value in table[name].unique()}
-        if name == "task" and lacking and len(others) > 1:
-            raise InputError(f"{lacking[0]} has no column named task, and other tables do; add it")
-        default = min(others, default=default) if name == "task" else default
-        tables = [table if name in table else table.assign(**{name: default}) for table in tables]
-        notes += (
-            [note.format(some([Path(file).name for file in lacking]))] if lacking and note else []
+    tasks = {task for table in tables if "task" in table for task in table["task"].unique()}
+    if len(tasks) > 1 and (lacking := _lacking("task", tables)):
+        raise InputError(f"{lacking[0]} has no column named task, and other tables do; add it")
+    if lacking := _lacking("kind", tables):
+        files = (
+            some([Path(file).name for file in lacking])
+            if len(lacking) < len(tables)
+            else "any table"
         )
+        notes.append(
+            f"Observers are taken for people, as there is no column named kind in {files}."
+        )
+    defaults = {"task": min(tasks, default=ONLY_TASK), "kind": "human"}
+    tables = [
+        t.assign(**{name: defaults[name] for name in defaults if name not in t}) for t in tables
+    ]
     trials = pd.concat(tables, ignore_index=True)
     trials["excluded"] = relabelled(trials["excluded"], _reason)
     trials["kind"] = relabelled(trials["kind"], str.casefold)
+    _blank_missing(trials, layout.buttons)
     trials = _without_other_rows(trials, notes)
     if layout.item_pattern:
         trials["item"] = _matched(trials, re.compile(layout.item_pattern))
@@ -82,6 +89,17 @@ def read_trials(sources: Sequence[Source], layout: Layout) -> tuple[pd.DataFrame
 def where(rows: pd.DataFrame) -> str:
     """The file and number of the first of these."""
     return f"{rows['file'].iloc[0]}, row {rows['row'].iloc[0]}"
+
+
+def _check_file_names(files: list[Path]) -> None:
+    named: dict[str, Path] = {}
+    for file in files:
+        if (first := named.setdefault(file.stem, file)) != file:
+            raise InputError(f"{first} and {file} would be one participant; rename one of them")
+
+
+def _lacking(column: str, tables: list[pd.DataFrame]) -> list[str]:
+    return [table["file"].iloc[0] for table in tables if column not in table]
 
 
 def _read(source: Source, number: int, layout: Layout) -> pd.DataFrame:
@@ -120,21 +138,37 @@ def _read(source: Source, number: int, layout: Layout) -> pd.DataFrame:
 
 
 def _reason(cell: str) -> str:
+    cell = _plain(cell)
     if is_missing(cell) or cell.casefold() in _NOT_EXCLUDED:
         return ""
     return "marked as excluded" if cell.casefold() in _EXCLUDED else cell
 
 
-def _without_other_rows(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Instructions and previews are no trials. Each trial must say who answered what."""
-    # R writes NA, and "na" can be a true answer, as among syllables.
-    real = {truth for truth in trials["truth"].unique() if truth in ("na", "Na", "nan")}
+def _blank_missing(trials: pd.DataFrame, buttons: Sequence[str]) -> None:
+    """R writes NA and PsychoPy None for no value, yet "na" and "None" can be answers too."""
+    truths = set(trials["truth"].unique())
+    options = {truth for truth in truths if not is_missing(truth) or truth in ("na", "Na", "nan")}
+    options |= set(buttons)
+    for doubtful in truths - options - {""}:
+        # Instructions are not answered now with an option and now with what stands for their truth.
+        rows = trials[(trials["truth"] == doubtful) & (trials["item"] != doubtful)]
+        echoed = rows.loc[rows["response"] == doubtful, "item"]
+        if len(odd := rows[rows["response"].isin(options) & rows["item"].isin(echoed)]):
+            raise InputError(
+                f"{where(odd)}: the truth {doubtful} could be an option or no value; "
+                "list the options with --buttons, or else leave such cells empty"
+            )
+    none = () if "none" in map(str.casefold, options) else ("None",)
     for name in ("truth", "response"):
         trials[name] = relabelled(
-            trials[name], lambda t: "" if is_missing(t) and t not in real else t
+            trials[name], lambda t: "" if (is_missing(t) or t in none) and t not in options else t
         )
     for name in ("observer", "task", "item"):
         trials[name] = relabelled(trials[name], lambda t: "" if t in ("NA", "null", "#N/A") else t)
+
+
+def _without_other_rows(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Instructions and previews are no trials. Each trial must say who answered what."""
     untrue = trials["truth"] == ""
     asked = (~untrue).groupby([trials["task"], trials["item"]], observed=True).transform("any")
     if len(lacking := trials[untrue & asked & (trials["item"] != "")]):
@@ -180,22 +214,35 @@ def _matched(trials: pd.DataFrame, pattern: re.Pattern[str]) -> pd.Series:
 
 
 def _pressed(trials: pd.DataFrame, buttons: Sequence[str]) -> pd.Series:
+    """Responses may also be the buttons' own names, as a model's usually are."""
     names = {str(index): name for index, name in enumerate(buttons)}
-    responses = relabelled(trials["response"], lambda cell: names.get(_plain(cell), cell))
-    allowed = {"", *(name.casefold() for name in buttons)}
-    if len(strange := trials[~relabelled(responses, str.casefold).isin(allowed)]):
+    cells = relabelled(trials["response"], _plain)
+    index = cells.isin(names)
+    name = relabelled(cells, str.casefold).isin([name.casefold() for name in buttons])
+    if len(strange := trials[~index & ~name & (cells != "")]):
         raise InputError(
             f"{where(strange)}: {strange['response'].iloc[0]!r} is none of the buttons "
             f"0 to {len(buttons) - 1}; list them all"
         )
-    return responses
+    # Where the buttons are named by numbers, the other responses of its kind in a file decide.
+    counting, naming = (
+        only.groupby([trials["file"], trials["kind"]], observed=True).transform("any")
+        for only in (index & ~name, name & ~index)
+    )
+    if len(strange := trials[index & name & counting & naming]):
+        raise InputError(
+            f"{where(strange)}: {strange['response'].iloc[0]!r} could be a button's name or its "
+            "place from 0, as this file has both; write all responses alike"
+        )
+    pressed = relabelled(cells, lambda cell: names.get(cell, cell))
+    return pressed.astype(str).mask(name & naming, cells.astype(str))
 
 
 def _plain(cell: str) -> str:
-    """Spreadsheets and pandas write the number 2 as 2.0 or 2,0."""
-    if re.fullmatch(r"-?\d+[.,]\d+", cell):
+    """Spreadsheets and pandas write the number 2 as 2.0 or 2,0, and macOS writes accents apart."""
+    if re.fullmatch(r"-?\d+[.,]\d+", cell) and not re.fullmatch(r"[1-9]\d*,000", cell):
         return re.sub(r"\.0+$", "", cell.replace(",", "."))
-    return " ".join(cell.split())
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 def _respell(trials: pd.DataFrame, names: list[str], keep_case: bool, notes: list[str]) -> None:
@@ -203,7 +250,8 @@ def _respell(trials: pd.DataFrame, names: list[str], keep_case: bool, notes: lis
     spellings: dict[str, list[str]] = {}
 
     def key(label: str) -> str:
-        return label if keep_case else label.casefold()
+        loose = re.sub(r"(?<=[^\W\d])\.$", "", unicodedata.normalize("NFKC", label).casefold())
+        return label if keep_case else loose
 
     for name in names:
         trials[name] = relabelled(trials[name], _plain)

@@ -1,6 +1,7 @@
 """The report of trial tables that were made anywhere."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ _AUDIO = (".wav", ".flac", ".ogg", ".mp3")
 
 
 def report_trials(
-    tables: Source | Sequence[Source],
+    tables: Source | Iterable[Source],
     output: Path | str,
     layout: Layout | None = None,
     clips: Path | str | None = None,
@@ -43,7 +44,7 @@ def report_trials(
     method, layout = Method(resamples, margin, seed), layout or Layout()
     if Path(output).is_file():
         raise InputError(f"{output} is a file; name a folder for the report")
-    sources = [tables] if isinstance(tables, Path | str | pd.DataFrame) else tables
+    sources = [tables] if isinstance(tables, Path | str | pd.DataFrame) else list(tables)
     trials, notes = read_trials(sources, layout)
     counted = trials[trials["excluded"] == ""]
     models = counted.loc[counted["kind"] == "model", "observer"].unique().tolist()
@@ -79,7 +80,9 @@ def _audio(folder: Path, items: list[str], notes: list[str]) -> dict[str, Path]:
         if file.suffix.lower() in _AUDIO and file.is_file():
             inside = file.relative_to(folder)
             for name in (inside, inside.with_suffix(""), file.name, file.stem):
-                files.setdefault(Path(name).as_posix().casefold(), set()).add(file)
+                files.setdefault(
+                    unicodedata.normalize("NFC", Path(name).as_posix()).casefold(), set()
+                ).add(file)
     found = {}
     for item in items:
         path = item.replace("\\", "/").casefold()

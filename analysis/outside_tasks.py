@@ -83,18 +83,21 @@ def _check_responses(task: str, rows: pd.DataFrame, true: set[str], notes: list[
     possible = answered["response"].isin(true)
     if possible.all():
         return
-    # One file in another code, such as that of a model, must not pass for a bad observer.
-    lost = ~possible.groupby(answered["file"], observed=True).transform("any")
-    if lost.any():
-        strange = answered[lost]
+    # A file or a model in another code must not pass for a bad observer.
+    models = answered["kind"] == "model"
+    known = possible | (models & answered["response"].isin(answered["response"][~models].unique()))
+    whose = answered["observer"].astype(object).where(models, "")
+    if (lost := ~known.groupby([answered["file"], whose], observed=True).transform("any")).any():
+        strange, name = answered[lost], whose[lost].iloc[0]
         raise InputError(
-            f"no response to {task} in {strange['file'].iloc[0]} "
+            f"no response to {task} {f'of {name} ' if name else ''}in {strange['file'].iloc[0]} "
             f"({some(strange['response'].unique())}) is one of its truths "
             f"({some(in_order(true))}); write both alike, or name the buttons with --buttons"
         )
     notes.append(
         f"Responses to {task} that are no item's truth count as options, and as wrong: "
-        f"{some(in_order(answered.loc[~possible, 'response'].unique()))}."
+        f"{some(in_order(answered.loc[~possible, 'response'].unique()))}. "
+        "Leave a cell empty if it stands for no answer."
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,13 +28,29 @@ _HEARINGS = 5  # of each clip, at least
 _SHARED = 15  # clips that two people have in common, at least, for kappa
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Plan:
     aim: str
     assumptions: list[str]
     present: pd.DataFrame  # what the study file gives, for each task
     designs: pd.DataFrame  # that reach the aim on every task, by the number of clips in each block
     currency: str
+
+    def __repr__(self) -> str:
+        formats: Any = {"reached": "{:.3f}".format, "cost": f"{{:,.0f}} {self.currency}".format}
+        present, designs = (
+            table.to_string(index=False, formatters=formats)
+            for table in (self.present, self.designs)
+        )
+        advice = (
+            f"No study of up to {_MOST_CLIPS:,} clips a block and {_MOST_PEOPLE:,} people "
+            "reaches the aim."
+            if self.designs.empty
+            else f"Designs that reach the aim on every task, with the cheapest last:\n{designs}\n"
+            "Set clips and per_participant in each block, and assignment.participants."
+        )
+        parts = f"Aim: {self.aim}.", f"The study as it is:\n{present}", advice
+        return "\n\n".join([*parts, "\n".join(self.assumptions)])
 
 
 def plan_study(

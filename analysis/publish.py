@@ -28,7 +28,7 @@ from .trials import TaskSheet, by_task, main_kind
 _SLOW = 100_000  # rows; with fewer, all of this takes a few seconds
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """`analysis/frames.py` describes the data frames."""
 
@@ -44,6 +44,13 @@ class Report:
     likelihoods: pd.DataFrame
     disagreements: pd.DataFrame
     excluded: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return "\n\n".join([*self.summary["findings"], self.ending()])
+
+    def ending(self) -> str:
+        """What to know before trusting the numbers, and where the page is."""
+        return "\n".join([*self.summary["notes"], f"Report: {self.page.resolve()}"])
 
 
 def publish(

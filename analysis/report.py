@@ -1,6 +1,6 @@
 """A study's report: one self-contained page, its figures and its numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,12 @@ import pandas as pd
 from ..experiment.database import open_database
 from ..experiment.design import Design, prepare
 from ..experiment.settings import Settings
-from ..experiment.study import REPORT_PAGE, load_study
+from ..experiment.study import REPORT_PAGE, Study, load_study
 from ..model.inference import Model
 from ..model.own import as_model
 from ..model.registry import model_named
 from ..stimuli.bank import bank_digest
+from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
 from .bootstrap import RESAMPLES
 from .hearing import hear_study
@@ -32,10 +33,12 @@ from .wording import counted, listed
 
 __all__ = ["Report", "write_report"]
 
+Given = str | Callable[..., Any]  # a model's name as on the command line, a model, or a function
+
 
 def write_report(
     study: Path | str,
-    models: Sequence[str] | Mapping[str, Model] = (),
+    models: Given | Sequence[Given] | Mapping[str, Given] = (),
     sweeps: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -48,21 +51,15 @@ def write_report(
 ) -> Report:
     """Run the models that are not yet run, and write the study's `report` folder.
 
-    `models` and `sweeps` default to those of the study file. `listeners` adds the human-like
-    listener and the baseline. `margin` is that of equivalence, and `seed` the bootstrap's.
+    `models` and `sweeps` default to those of the study file. A dict of models names them in the
+    report. `listeners` adds the human-like listener and the baseline. `margin` is that of
+    equivalence, and `seed` the bootstrap's.
     """
     method, loaded = Method(resamples, margin, seed), load_study(study)
     settings = loaded.settings
-    sweeps = settings.report.sweeps if sweeps is None else sweeps
-    names = models or settings.report.models
+    chosen = _chosen(loaded, models, settings.report.sweeps if sweeps is None else sweeps)
     if listeners:
-        refuse_reserved(list(names))
-    if isinstance(names, Mapping):
-        chosen = {name: as_model(model) for name, model in names.items()}
-    else:
-        # A file of the user's own that the study file names lies beside that file.
-        homes = {} if models else {n: str(loaded.folder / n) for n in names if ".py:" in n}
-        chosen = {name: model_named(homes.get(name, name), sweeps, loaded.prior) for name in names}
+        refuse_reserved(list(chosen))
     with open_database(loaded) as database:
         design = prepare(loaded, database, progress)
         clips = [c for block in design.heard_by_models() for c in design.select("test", block)]
@@ -100,6 +97,34 @@ def write_report(
         method,
         progress,
     )
+
+
+def _chosen(
+    study: Study, models: Given | Sequence[Given] | Mapping[str, Given], sweeps: int
+) -> dict[str, Model]:
+    if not models:
+        # A file of the user's own that the study file names lies beside that file.
+        names = study.settings.report.models
+        models = {name: str(study.folder / name) if ".py:" in name else name for name in names}
+    if not isinstance(models, Mapping):
+        named: dict[str, Given] = {}
+        for model in (
+            models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
+        ):
+            name = (
+                model
+                if isinstance(model, str)
+                else getattr(model, "__name__", type(model).__name__)
+            )
+            if named.setdefault(name, model) != model:
+                raise InputError(f"two models are called {name}; give a dict with a name for each")
+        models = named
+    return {
+        str(name): model_named(model, sweeps, study.prior)
+        if isinstance(model, str)
+        else as_model(model)
+        for name, model in models.items()
+    }
 
 
 def _notes(about: dict[str, Any]) -> list[str]:

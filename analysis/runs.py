@@ -35,7 +35,7 @@ def run_model(
 
     It is told what people are told in the clip's block, such as the number of balls.
     """
-    if name.lower() == "recording":
+    if type(model).__name__ == "Recording":  # by name, as importing it would slow every report
         raise InputError("recording claims no height or constants, so it cannot answer for a study")
     results: dict[str, Inference] = {}
     for told, group in groupby(clips, lambda clip: study.blocks[str(clip.block)].told):

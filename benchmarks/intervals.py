@@ -4,7 +4,7 @@ Each design is run many times on made-up answers. The truth of an accuracy, a dâ
 value in a very large study. Correlations, their ceilings and bits grow with a study's size, so
 their truth is their mean over the studies. The methods were chosen on seeds from 1000.
 
-EDGE is the folder of Geirhos et al.'s edge responses, whose kappa has been published.
+With EDGE, the folder of Geirhos et al.'s edge responses, it finds their published kappa instead.
 """
 
 import argparse
@@ -113,6 +113,7 @@ def main() -> None:
     given = parser.parse_args()
     if given.edge:
         edge_responses(given.edge)
+        return
     jobs = [(name, given.studies, given.seed) for name in DESIGNS]
     with threadpool_limits(1):
         results = parallel_map(coverage, jobs, len(jobs), given.jobs)

@@ -40,7 +40,7 @@ _OF_LAYOUT = (
 @click.option("--title", help="Of the tables' report.")
 @click.option("--column", "columns", multiple=True, metavar="OURS=THEIRS", help="As observer=subj.")
 @click.option("--item-pattern", metavar="REGEX", help="The part of its cell that names an item.")
-@click.option("--buttons", metavar="A,B,...", help="The options, if responses count from 0.")
+@click.option("--buttons", default="", metavar="A,B,...", help="The options, in order from 0.")
 @click.option("--latent", metavar="COLUMN", help="Show accuracy against this number.")
 @click.option("--clips", type=options.PATH, help="A folder of audio files, named after the items.")
 @click.option("--observer-from-file", is_flag=True, help="Each file is one participant's.")
@@ -65,9 +65,7 @@ def report(paths: tuple[Path, ...], trials: bool, no_listeners: bool, **chosen: 
         from ..analysis.report import write_report
 
         written = write_report(paths[0], **chosen)
-    for finding in written.summary["findings"]:
-        click.echo(f"{finding}\n".replace("−", "-"))  # not every console has a true minus
-    show_report(written)
+    click.echo(str(written).replace("−", "-"))  # not every console has a true minus
     gc.freeze()
 
 
@@ -81,7 +79,6 @@ def _report_trials(
         if not theirs.strip():
             raise click.UsageError(f"--column takes OURS=THEIRS, as in observer=subj, not {ours!r}")
     chosen["columns"] = {ours.strip().lower(): theirs for ours, _, theirs in pairs}
-    chosen["buttons"] = [name.strip() for name in (chosen["buttons"] or "").split(",") if name]
 
     from ..analysis.outside import Layout
     from ..analysis.outside_report import report_trials
@@ -92,9 +89,7 @@ def _report_trials(
 
 
 def show_report(written: "Report") -> None:
-    for note in written.summary["notes"]:
-        click.echo(note)
-    click.echo(f"Report: {written.page.resolve()}")
+    click.echo(written.ending())
 
 
 @click.command()
@@ -115,17 +110,8 @@ def power(study: Path, as_json: bool, **chosen: Any) -> None:
     if as_json:
         tables = {name: getattr(plan, name).to_dict("records") for name in ("present", "designs")}
         click.echo(json.dumps(vars(plan) | tables))
-        return
-    formats: Any = {"reached": "{:.3f}".format, "cost": f"{{:,.0f}} {plan.currency}".format}
-    click.echo(f"Aim: {plan.aim}.\n\nThe study as it is:")
-    click.echo(plan.present.to_string(index=False, formatters=formats))
-    if plan.designs.empty:
-        click.echo("\nNo study of up to 2,000 clips a block and 5,000 people reaches the aim.")
     else:
-        click.echo("\nDesigns that reach the aim on every task, with the cheapest last:")
-        click.echo(plan.designs.to_string(index=False, formatters=formats))
-        click.echo("Set clips and per_participant in each block, and assignment.participants.")
-    click.echo("\n" + "\n".join(plan.assumptions))
+        click.echo(plan)
 
 
 COMMANDS = (report, power)

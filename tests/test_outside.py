@@ -1,12 +1,15 @@
 """Reports of trial tables that were made elsewhere."""
 
 import json
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 import soundfile
 from conftest import clonk
+from scipy.stats import norm
+from sklearn.metrics import cohen_kappa_score
 
 from clonk.analysis import publish
 from clonk.analysis.outside import Layout
@@ -75,6 +78,69 @@ def test_everyday_forms_of_a_table_give_the_same_numbers(table, report, tmp_path
         assert report(*forms).summary["tasks"] == clean
 
 
+@pytest.mark.parametrize(
+    ("labels", "people", "layout"),
+    [(["0", "1"], 6, {}), (["None", "Some"], 2, {}), (["NA", "SA"], 4, {"buttons": "NA,SA"})],
+)
+def test_a_ragged_design_gives_what_plain_pandas_gives(report, labels, people, layout):
+    rng = np.random.default_rng(people)
+    truths = pd.Series(rng.choice(labels, 40, p=[0.7, 0.3]))
+    rows = [
+        (f"o{n}", "human" if n else "model", item, truth, response, float(n == 1))
+        for n in range(people + 1)
+        for item, truth in truths.items()
+        if n == 0 or (item > 4 and rng.random() < 0.7)
+        for response in rng.choice([truth, *labels, ""], 1, p=[0.4, 0.25, 0.25, 0.1])
+    ]
+    table = pd.DataFrame(
+        rows, columns=["observer", "kind", "item", "truth", "response", "excluded"]
+    )
+    task = report(table.sample(frac=1, random_state=0).to_csv(), **layout).summary["tasks"]["task"]
+    human, model = task["human"], task["models"]["o0"]
+
+    kept = table.assign(right=1.0 * (table["truth"] == table["response"])).query("excluded == 0")
+    right = kept.pivot_table("right", "item", "observer")
+    own, answers = right.pop("o0"), kept.query("kind == 'human'")
+    rates = right.mean(axis=1).dropna()
+
+    def kappa(a, b):
+        return cohen_kappa_score(*pd.concat([a, b], axis=1).dropna().to_numpy().T)
+
+    pairs = [kappa(right[a], right[b]) for a, b in combinations(right, 2)]
+    assert (task["options"], human["observers"]) == (labels, people - 1)
+    assert human["error_consistency"] == (pytest.approx(np.mean(pairs)) if pairs else None)
+    for found, expected in (
+        (human["accuracy"], answers["right"].mean()),
+        (human["d_prime"], norm.ppf(answers.groupby("truth")["right"].mean()).sum()),
+        (model["accuracy"], own.mean()),
+        (model["accuracy_gap"], own[rates.index].mean() - answers["right"].mean()),
+        (model["error_consistency"], np.mean([kappa(own, right[name]) for name in right])),
+        (model["item_correlation"], own.corr(rates)),
+    ):
+        assert found == pytest.approx(expected)
+
+
+def test_a_label_is_one_label_however_it_is_typed_and_none_is_no_answer(report):
+    rows = ["p,human,t,a,aigu\u00eb,aigue\u0308", "p,human,t.,b,low,\uff4c\uff4f\uff57"]
+    rows += ["p,human,t,c,low,Low.", "p,human,t,d,low,None"]
+    task = report(HEADER + "\n".join(rows)).summary["tasks"]["t"]
+    assert (task["human"]["confusion"], task["human"]["unanswered"]) == ([[1, 0], [0, 2]], 1)
+
+
+def test_buttons_that_are_named_by_numbers_are_not_taken_for_places(report):
+    pressed = HEADER + "p,human,t,a,1,0\np,human,t,b,2,1\np,human,t,c,3,2\n"
+    named = "m,model,t,a,1,1\nm,model,t,b,2,2\nm,model,t,c,3,3\n"
+    task = report(pressed + named, buttons="1,2,3").summary["tasks"]["t"]
+    assert task["human"]["accuracy"] == task["models"]["m"]["accuracy"] == 1
+    with pytest.raises(InputError, match="row 3: '1' could be a button's name or its place"):
+        report(pressed + "p,human,t,d,3,3", buttons="1,2,3")
+
+
+def test_files_of_one_name_are_not_one_participant(report, tmp_path):
+    with pytest.raises(InputError, match="would be one participant"):
+        report(tmp_path / "a/data.csv", tmp_path / "b/data.csv", observer_from_file=True)
+
+
 def test_a_jspsych_export_is_read_by_its_buttons_and_its_other_rows_are_counted(report):
     rows = ['"stimulus","answer","response"', '"<p>Hello</p>","","null"']
     rows += ['"a/1.wav","low","0"', '"a/2.wav","high","0"', '"a/3.wav","high","null"']
@@ -122,6 +188,8 @@ def test_a_model_is_compared_on_the_items_that_people_answered(report):
         ("p,human,t,a,x,x\np,human,t,a,x,x", "p answers item a more than once.*--repeats"),
         ("p,human,t,a,x,x\nq,human,t,a,,x", "row 3 has no truth"),
         ("p,human,t,a,x,x\n,human,t,a,x,x", "row 3 has no observer"),
+        ("p,human,t,a,NA,NA\nq,human,t,a,NA,SA\np,human,t,b,SA,SA", "row 3: the truth NA could be"),
+        ("p,human,t,a,x,x\nm,model,t,a,x,0", r"no response to t of m in .* \(0\)"),
         ("p,robot,t,a,x,x", "row 2: unknown kind 'robot'"),
         ("\n".join(f"p,human,t,{i},{i},{i}" for i in range(121)), "121 different truths"),
     ],
