@@ -1,26 +1,27 @@
 """A user's own model: one function from samples to what was heard."""
 
-import hashlib
 import inspect
 import runpy
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, is_dataclass
-from functools import cache
+from dataclasses import dataclass, is_dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
-import cloudpickle
 import numpy as np
 
 from ..stimuli.box.shake import Shake, parted
 from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
-from ..stimuli.materials import material_named
+from ..stimuli.prior import PAPER, Prior
+from ..stimuli.scenes import EventPrior
+from .fingerprint import file_fingerprint, live_fingerprint, loaded_from
 from .inference import Inference, Model
 
 _CONSTANTS = ("specific_modulus", "restitution", "alpha", "beta")
+_NUMBERS = ("height", *_CONSTANTS)
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +32,7 @@ class OwnModel:
     """
 
     function: str | Callable[..., Any]
+    prior: EventPrior = PAPER  # it names a study's own shapes and materials
 
     def __post_init__(self) -> None:
         self._loaded()
@@ -42,24 +44,26 @@ class OwnModel:
         heard = function(samples, rng) if needed > 1 else function(samples)
         if isinstance(heard, Inference):
             return heard
-        if isinstance(heard, Mapping):
-            return Inference(
-                (_shake(heard["materials"]) if "materials" in heard else _drop(heard),)
-            )
+        if isinstance(heard, Mapping) and "materials" in heard:
+            return Inference((_shake(heard["materials"]),))
+        if isinstance(heard, Mapping) and isinstance(self.prior, Prior):
+            return _drop(heard, self.prior)
         if is_dataclass(heard):
             return Inference((heard,))
-        raise InputError(f"a model must return a dict of latents, not {type(heard).__name__}")
+        raise InputError(f"a model must return a dict of this scene's latents, not {heard!r:.80}")
 
     def __repr__(self) -> str:
-        """It changes with the function's code, so that no cached result outlives an edit."""
-        function = self._loaded()
+        """It changes with whatever the function depends on, and so keys a report's cache."""
         if isinstance(self.function, str):
-            name, code = self.function, Path(inspect.getfile(_plain(function))).read_bytes()
-        else:
-            name, code = _plain(function).__name__, cloudpickle.dumps(function)
-            if (source := Path(inspect.getfile(_plain(function)))).is_file():
-                code += source.read_bytes()
-        return f"OwnModel({name}, code {hashlib.sha256(code).hexdigest()[:12]})"
+            return f"OwnModel({self.function}, code {self._version})"
+        name = getattr(self.function, "__name__", type(self.function).__name__)
+        return f"OwnModel({name}, code {live_fingerprint(self.function)})"
+
+    @cached_property
+    def _version(self) -> str:
+        place = str(self.function).rpartition(":")[0]
+        file = place if place.endswith(".py") else inspect.getfile(resolve_name(place))
+        return file_fingerprint(Path(file))
 
     def _loaded(self) -> Callable[..., Any]:
         if callable(self.function):
@@ -67,42 +71,52 @@ class OwnModel:
         place, _, name = self.function.rpartition(":")
         try:
             if place.endswith(".py"):
-                return _run(place, Path(place).read_bytes())[name]
+                return _run(Path(place).resolve(), self._version)[name]
             return resolve_name(self.function)
-        except (KeyError, AttributeError, ImportError, ValueError) as error:
+        except (KeyError, AttributeError, ImportError, SyntaxError, ValueError) as error:
             raise InputError(f"the model {self.function} cannot be loaded: {error!r}") from None
 
 
-def as_model(model: Any) -> Model:
-    """A dataclass, such as any built-in model, as it is; any other function as an `OwnModel`."""
-    return cast(Model, model) if is_dataclass(model) else OwnModel(model)
+def as_model(model: Any, prior: EventPrior = PAPER) -> Model:
+    """A built-in model as it is, and anything else as an `OwnModel`."""
+    built_in = type(model).__module__.startswith(f"{__package__}.")
+    return cast(Model, model) if built_in else OwnModel(model, prior)
 
 
-@cache
-def _run(file: str, source: bytes) -> dict[str, Any]:
-    sys.path.append(str(Path(file).resolve().parent))  # for the modules that lie beside it
-    return runpy.run_path(file)
-
-
-def _plain(function: Any) -> Any:
-    """The function behind a decorator, a partial or a callable object."""
-    function = inspect.unwrap(getattr(function, "func", function))
-    return function if inspect.isroutine(function) else type(function).__call__
+@lru_cache(maxsize=16)
+def _run(file: Path, version: str) -> dict[str, Any]:
+    """As `python file.py` would, but its neighbours are imported afresh for each version."""
+    sys.path.insert(0, str(file.parent))
+    before = loaded_from({file.parent})
+    names = runpy.run_path(str(file))
+    for neighbour in loaded_from({file.parent}) - before:
+        del sys.modules[neighbour]
+    return names
 
 
 def _shake(materials: str | Sequence[str]) -> Shake:
     return Shake(parted(materials if isinstance(materials, str) else "+".join(materials)))
 
 
-def _drop(latents: Mapping[str, Any]) -> Drop:
-    given = dict(latents)
+def _drop(latents: Mapping[str, Any], prior: Prior) -> Inference[Drop]:
+    """What the model leaves out is filled in from the prior, and marked as unknown."""
+    given = {name: value for name, value in latents.items() if value is not None}
+    drop, chosen = prior.sample(np.random.default_rng(0)), {}
     if "material" in given:
-        material = material_named(given.pop("material"))
-        given = {name: getattr(material, name) for name in _CONSTANTS} | given
-    if missing := [name for name in ("shape", "height", *_CONSTANTS) if name not in given]:
-        raise InputError(
-            f"the model gave no {missing[0]}; it must give shape, height, and either material "
-            f"or {', '.join(_CONSTANTS)}"
+        name = str(given["material"])
+        drop = drop.made_of(prior.materials.get(name) or name.lower())
+        given = {name: getattr(drop, name) for name in _CONSTANTS} | given
+    if "shape" in given:
+        name = str(given["shape"])
+        chosen = (
+            prior.shaped(name) if name in prior.shapes else {"shape": name.lower(), "mesh": None}
         )
-    numbers: dict[str, Any] = {name: float(given[name]) for name in ("height", *_CONSTANTS)}
-    return Drop(str(given["shape"]), **numbers)
+    if not given.keys() & {"shape", *_NUMBERS}:
+        raise InputError(f"the model gave none of shape, material, {', '.join(_NUMBERS)}")
+    try:
+        chosen |= {name: float(given[name]) for name in _NUMBERS if name in given}
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the model's height and constants must be numbers: {error}") from None
+    claimed = {*given, *(["material"] if given.keys() >= {*_CONSTANTS} else [])}
+    unknown = tuple(name for name in drop.latents() if name not in claimed)
+    return Inference((replace(drop, **chosen),), unknown=unknown)

@@ -33,6 +33,8 @@ MODELS = {
 
 
 def default_model(scene: str = "drop") -> str:
+    if scene not in MODELS:
+        raise InputError(f"the {scene} scene has no model; give your own as FILE.py:FUNCTION")
     return next(iter(MODELS[scene]))
 
 
@@ -61,14 +63,14 @@ def model_named(
     name = name or default_model(scene)
     if ":" in name:
         make: Any = partial(OwnModel, name)
-    elif name.lower() in MODELS[scene]:
+    elif name.lower() in MODELS.get(scene, ()):
         make = resolve_name(f"{__package__}.{MODELS[scene][name.lower()]}")
     elif homes := [other for other in MODELS if name.lower() in MODELS[other]]:
         raise InputError(
             f"{name} is a model of the {homes[0]} scene, and this is the {scene} scene"
         )
     else:
-        raise unknown("model", name, MODELS[scene])
+        raise unknown("model", name, MODELS.get(scene, ["FILE.py:FUNCTION"]))
     accepted = inspect.signature(make).parameters
     given = {
         k: v for k, v in (settings | {"sweeps": sweeps, "prior": prior}).items() if v is not None

@@ -30,11 +30,12 @@ def as_record(result: Inference[Any], prior: EventPrior = PAPER) -> dict[str, An
 def as_line(result: Inference[Any]) -> str:
     if result.poor_fit:
         return f"poor fit: {result.poor_fit}"
-    if not result.unknown:
+    if not {"shape", "material", "height"} & {*result.unknown}:
         line = result.estimate.describe()
     else:
-        claimed = [v for k, v in result.estimate.latents().items() if k not in result.unknown]
-        line = ", ".join(value for value in claimed if isinstance(value, str))
+        claimed = {k: v for k, v in result.estimate.latents().items() if k not in result.unknown}
+        words = [value for value in claimed.values() if isinstance(value, str)]
+        line = ", ".join(words or [f"{name} {value:.3g}" for name, value in claimed.items()])
     doubts = [
         ", ".join(f"{value} {result.probabilities[latent][value]:.0%}" for value in values[:4])
         for latent, values in result.sets.items()

@@ -1,7 +1,9 @@
 """A user's function as a model, and the paper's Table 3."""
 
+import importlib
 import inspect
 import json
+import sys
 import textwrap
 from dataclasses import replace
 
@@ -12,13 +14,16 @@ from conftest import clonk, edit
 from matplotlib.image import imread
 
 from clonk.analysis.report import write_report
+from clonk.analysis.runs import run_on_files
 from clonk.analysis.table3 import as_text, scores, table3
 from clonk.model.infer import infer
 from clonk.model.own import OwnModel
 from clonk.model.registry import model_named
+from clonk.model.verdict import as_record
 from clonk.stimuli.audio import write_clip
 from clonk.stimuli.errors import InputError
-from clonk.stimuli.prior import choose_drop
+from clonk.stimuli.materials import Material
+from clonk.stimuli.prior import PAPER, Prior, choose_drop
 from clonk.stimuli.render import render
 
 TIMER = """
@@ -54,6 +59,55 @@ def test_a_report_scores_it_and_an_edit_is_never_hidden_by_the_cache(mine, study
         assert set(trials.query("kind == 'model' and task == 'material'")["response"]) == {material}
 
 
+RETRAINED = """
+from dataclasses import dataclass
+from pathlib import Path
+from tuning import HEIGHT
+
+def listen(samples):
+    material = Path(__file__).with_name("learned.txt").read_text()
+    return {"shape": "cube", "material": material, "height": HEIGHT}
+
+@dataclass
+class Listener:
+    def __call__(self, samples):
+        return listen(samples)
+"""
+
+
+@pytest.mark.parametrize("how", ["named", "imported", "object"])
+def test_no_cached_result_outlives_a_models_helpers_or_weights(how, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "retrained.py").write_text(RETRAINED)
+    write_clip(tmp_path / "a.wav", np.linspace(0, 0.5, 9000))
+
+    def heard():
+        model = model_named(f"{tmp_path}/retrained.py:listen") if how == "named" else None
+        if model is None:
+            module = importlib.import_module("retrained")
+            model = module.listen if how == "imported" else module.Listener()
+        [result] = run_on_files([tmp_path / "a.wav"], tmp_path, "mine", model, jobs=1)
+        return result.estimate.material, result.estimate.height
+
+    def unload():
+        for name in ("tuning", "retrained"):
+            sys.modules.pop(name, None)
+
+    for material, height in [("wood", 1.2), ("steel", 1.2), ("steel", 1.75)]:
+        (tmp_path / "tuning.py").write_text(f"HEIGHT = {height}")
+        if height == 1.2:
+            (tmp_path / "learned.txt").write_text(material)
+        if how != "named":
+            heard()  # with the code that is still loaded
+            unload()
+        assert heard() == (material, height)
+    shelves = set((tmp_path / "models").iterdir())
+    heard()
+    unload()
+    assert set((tmp_path / "models").iterdir()) == shelves
+
+
 def test_a_notebooks_function_and_one_beside_the_study_file_need_no_wrapping(study):
     def listen(samples):
         return {"shape": "cube", "material": "steel", "height": 1.9}
@@ -67,9 +121,21 @@ def test_a_notebooks_function_and_one_beside_the_study_file_need_no_wrapping(stu
     assert summary["tasks"]["height"]["models"]["beside.py:listen"]["accuracy"] == 0.5
 
 
-def test_a_function_that_gives_too_little_is_told_what_is_missing(mine):
-    with pytest.raises(InputError, match="gave no height"):
-        infer(np.arange(9000.0), OwnModel(lambda samples: {"shape": "cube", "material": "wood"}))
+def test_a_function_claims_only_what_it_gives_and_can_name_a_studys_own_material():
+    def record(said, prior=PAPER):
+        return as_record(infer(np.arange(9000.0), OwnModel(lambda samples: said, prior)))
+
+    claimed = {name: value for name, value in record({"height": 1.5}).items() if value}
+    assert claimed == {"height": 1.5}
+    assert record({"shape": "Cube", "material": "Wood"})["beta"] == 60
+    glass = Prior(materials={"glass": Material(28e6, 1e-7, 3, 0.7)})
+    assert record({"material": "glass"}, glass)["specific_modulus"] == 28e6
+
+
+def test_a_function_that_cannot_be_used_is_told_why(mine):
+    for said, cause in [({"colour": 1}, "none of shape"), ({"height": "low"}, "numbers"), (3, "3")]:
+        with pytest.raises(InputError, match=cause):
+            infer(np.arange(9000.0), lambda samples, said=said: said)
     with pytest.raises(InputError, match=r"cannot be loaded.*hear"):
         model_named(f"{mine}:hear")
 
