@@ -43,26 +43,32 @@ def render(output: Path, prior: Any, seed: int, **given: Any) -> None:
     given = {
         name: value for name, value in given.items() if value is not None and value is not False
     }
-    make: Any = {"drop": _render_drop, "box": _render_shake}[scene_of(prior)]
-    make(output, prior, seed, **given)
+    own_options: Any = {"drop": _render_drop, "box": _render_shake}
+    own_options.get(scene_of(prior), _render_draw)(output, prior, seed, **given)
 
 
-def _render_shake(output: Path, prior: Any, seed: int, material: str = "", **others: Any) -> None:
+def _render_draw(output: Path, prior: Any, seed: int, *chosen: Any, **others: Any) -> None:
     import numpy as np
 
     from ..stimuli.audio import write_clip
-    from ..stimuli.box.shake import count_of, parted
 
     for name in others:
         raise click.UsageError(f"--{name.replace('_', '-')} is for drops; leave it out")
+    event = prior.sample(np.random.default_rng(seed), *chosen)
+    write_clip(output, event.clip())
+    click.echo(f"{output}: {event.describe()}")
+
+
+def _render_shake(output: Path, prior: Any, seed: int, material: str = "", **others: Any) -> None:
+    from ..stimuli.box.shake import count_of, parted
+
     materials = parted(material)
     if len(materials) == 1:
         materials *= prior.balls or 1
     if materials and prior.balls not in (None, len(materials)):
         raise click.UsageError(f"{material} is {count_of(len(materials))}; leave out --balls")
-    shake = prior.sample(np.random.default_rng(seed), materials)
-    write_clip(output, shake.clip())
-    click.echo(f"{output}: {shake.describe()}, {shake.motion or 'generated shake'}")
+    _render_draw(output, prior, seed, materials, **others)
+    click.echo(f"Motion: {prior.motion or 'a generated shake'}")
 
 
 def _render_drop(output: Path, prior: Any, seed: int, plot: bool = False, **given: Any) -> None:

@@ -170,7 +170,7 @@ def test_a_dataset_is_labelled_resumes_and_is_not_mixed_with_another(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ("--scene box --materials Wood,Aluminium", "2 balls, aluminum+wood, generated shake"),
+        ("--scene box --materials Wood,Aluminium", "2 balls, aluminum+wood\nMotion: a generated"),
         ("--scene box --material wood --balls 2 --setting tabletop", "2 balls, wood+wood"),
         ("--scene box --material steel", "unknown material of a ball 'steel'"),
         ("--scene box --balls 6", "1 to 5 balls, not 6"),
