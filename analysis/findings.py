@@ -92,7 +92,7 @@ def _task(task: dict[str, Any], kind: str | None, margin: float) -> str:
         ("above", "more accurate"),
         ("below", "less accurate"),
         ("equivalent", f"as accurate, to within {100 * margin:g} points"),
-        ("undecided", "not shown to differ or to be equivalent"),
+        ("undecided", "not shown either to differ from them or to match them"),
     ):
         names = [
             f"{name} ({models[name]['accuracy']:.0%})"

@@ -99,7 +99,7 @@ def _trials(name: str, sheet: TaskSheet, chosen: np.ndarray) -> pd.DataFrame:
     truths = sheet.truths.repeat(chosen.shape[1])
     responses = np.array(sheet.options, object)[chosen.ravel()]
     values = name, "model", sheet.name, truths.index, truths.to_numpy(), responses
-    return pd.DataFrame(dict(zip(COLUMNS, values, strict=True)))
+    return pd.DataFrame(dict(zip(COLUMNS, values, strict=True))).assign(excluded="")
 
 
 def refuse_reserved(names: Sequence[str]) -> None:

@@ -53,12 +53,13 @@ def _participants(summary: dict[str, Any]) -> list[str]:
 
 
 def _tasks(summary: dict[str, Any]) -> str:
-    tasks = [
-        f"{task['label']} ({counted(len(task['options']), 'option')}, "
-        f"{counted(task['items'], 'item')})"
+    sizes = [
+        (task["label"], counted(len(task["options"]), "option"), counted(task["items"], "item"))
         for task in summary["tasks"].values()
     ]
-    return f"The forced-choice {'tasks were' if len(tasks) > 1 else 'task was'} {listed(tasks)}."
+    if len(sizes) == 1:
+        return "The forced-choice task had {1} and {2}.".format(*sizes[0])
+    return f"The forced-choice tasks were {listed(['{} ({}, {})'.format(*s) for s in sizes])}."
 
 
 def _models(summary: dict[str, Any]) -> list[str]:

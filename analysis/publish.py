@@ -64,7 +64,7 @@ def publish(
     progress: Progress,
 ) -> Report:
     """`about` is the start of the summary: its `title`, `participants`, `models` and `notes`."""
-    counted = by_task(trials[trials["excluded"].fillna("") == ""], [s.name for s in sheets])
+    counted = by_task(trials[trials["excluded"] == ""], [s.name for s in sheets])
     kind = main_kind(counted)
     progress = progress if len(trials) > _SLOW else silent
     # The products are small, so more threads would only change the last digits.

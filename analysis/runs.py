@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, is_dataclass, replace
 from itertools import groupby
@@ -13,13 +14,15 @@ from ..experiment.clips import Clip
 from ..experiment.study import Study
 from ..model.infer import infer_files
 from ..model.inference import Inference, Model
-from ..model.own import as_model
+from ..model.own import OwnModel, as_model
 from ..stimuli.bank import solve_missing
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
 from ..stimuli.installation import installation_digest
 from ..stimuli.parallel import Progress, silent
 from ..stimuli.scenes import SCENES, scene_of
+
+_FEWEST_CHECKED, _CHECKING = 3, 0.5  # clips, and seconds after which those are enough
 
 
 def run_model(
@@ -68,6 +71,12 @@ def run_on_files(
     shelf.mkdir(parents=True, exist_ok=True)
     places = [shelf / f"{hashlib.sha256(file.read_bytes()).hexdigest()}.json" for file in files]
     results = {index: kept for index, place in enumerate(places) if (kept := _read(place))}
+    if isinstance(as_model(model), OwnModel):
+        kept_by_file = {files[i]: results[i] for i in sorted(results, key=places.__getitem__)}
+        if not _answers_as_before(model, kept_by_file, scheduler):
+            results = {}
+            for place in shelf.glob("*.json"):
+                place.unlink()
     missing = [index for index in range(len(files)) if index not in results]
     if missing:
         solve_missing(study.prior.bodies() if study else (), progress)
@@ -78,12 +87,33 @@ def run_on_files(
             raise result
         if not result.states:
             raise InputError(f"{files[index]}: {name} gives no answer, since {result.poor_fit}")
+        if study and (scene := scene_of(result.estimate)) != scene_of(study.prior):
+            raise InputError(
+                f"{name} answers with the latents of the {scene} scene, "
+                f"and the study is of the {scene_of(study.prior)} scene"
+            )
         stored = asdict(result) | {"scene": scene_of(result.estimate)}
         with replacing(places[index]) as partial:
             partial.write_text(json.dumps(stored, default=float), encoding="utf-8")
         results[index] = result
         progress(f"Running {name}", len(results), len(files))
     return [results[index] for index in range(len(files))]
+
+
+def _answers_as_before(model: Model, kept: dict[Path, Inference], scheduler: str | None) -> bool:
+    """A user's model can depend on more than its key shows, so it hears some clips again."""
+
+    def told(result: Inference | InputError) -> list[str]:
+        return [] if isinstance(result, InputError) else [s.describe() for s in result.states]
+
+    end = time.monotonic() + _CHECKING
+    again = infer_files([*kept], model, 0, 1, scheduler)
+    for count, (old, new) in enumerate(zip(kept.values(), again, strict=True), 1):
+        if told(old) != told(new):
+            return False
+        if count >= _FEWEST_CHECKED and time.monotonic() > end:
+            break
+    return True
 
 
 def _read(path: Path) -> Inference | None:

@@ -52,7 +52,7 @@ def participant_trials(database: Database, settings: Settings) -> pd.DataFrame:
     rows = Tables(database, settings).trials()
     header, parts = list(next(rows)), []
     while chunk := list(islice(rows, 50_000)):
-        part = pd.DataFrame(chunk, columns=header)
+        part = pd.DataFrame(chunk, columns=header).astype({"rt_ms": float})
         # The database gives each cell a string of its own, and a category shares them.
         parts.append(
             part.astype(dict.fromkeys(COLUMNS, "category")).astype(dict.fromkeys(COLUMNS, str))
@@ -69,7 +69,7 @@ def model_trials(design: Design, name: str, results: dict[str, Inference]) -> pd
         for sweep, state in enumerate(results[clip.item].states)
         for task in design.blocks[block].tasks
     ]
-    return pd.DataFrame(rows, columns=[*COLUMNS, "sweep"])
+    return pd.DataFrame(rows, columns=[*COLUMNS, "sweep"]).assign(excluded="")
 
 
 def describe_run(design: Design, results: dict[str, Inference]) -> dict[str, Any]:

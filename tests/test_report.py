@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import os
 import re
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 import soundfile
 from conftest import Visitor, edit, prepared
 
+from clonk.analysis import publish
 from clonk.analysis.outside import Layout
 from clonk.analysis.outside_report import report_trials
 from clonk.analysis.report import write_report
@@ -19,6 +21,7 @@ from clonk.model.infer import infer
 from clonk.model.own import OwnModel
 from clonk.model.unsupervised import Unsupervised
 from clonk.stimuli.audio import read_clip
+from clonk.stimuli.errors import InputError
 
 SAMPLER = {"models": ["unsupervised"], "listeners": False}
 
@@ -28,6 +31,52 @@ def always_a_low_steel_cube(samples):
 
 
 ONE_SHOT = {"models": {"fixed": OwnModel(always_a_low_steel_cube)}, "jobs": 1}
+
+
+@pytest.fixture(autouse=True)
+def in_a_users_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing is most of the time, and other tests look at the figures."""
+    monkeypatch.setattr(publish, "rendered", lambda charts: [{"svg": b""}] * len(charts))
+
+
+def test_models_are_given_by_name_or_as_functions_and_the_report_prints_its_findings(
+    study, undrawn
+):
+    def run(models):
+        return write_report(str(study), models, jobs=1, listeners=False, resamples=100)
+
+    report = run([always_a_low_steel_cube, "fully-supervised"])
+    assert list(report.summary["models"]) == ["always_a_low_steel_cube", "fully-supervised"]
+    assert repr(report).startswith("Edge: always_a_low_steel_cube was right 50% of the time")
+    assert len(report.trials.query("excluded == ''")) == 2 * 20
+    for models in ("fully-supervised", {"net": "fully-supervised"}):
+        assert run(models).trials["response"].tolist() == report.trials["response"].tolist()[20:]
+    with pytest.raises(InputError, match="two models are called <lambda>"):
+        run([lambda samples: {}, lambda samples: {}])
+    with pytest.raises(InputError, match="latents of the box scene"):
+        run(lambda samples: {"materials": "wood"})
+
+
+def test_a_change_in_a_users_model_that_its_code_does_not_show_is_noticed(
+    study, undrawn, monkeypatch
+):
+    def listen(samples):
+        return always_a_low_steel_cube(samples) | {"material": os.environ["MATERIAL"]}
+
+    def progress(work, done, total):
+        steps.append(work)
+
+    for material, runs in (("wood", True), ("wood", False), ("steel", True)):
+        monkeypatch.setenv("MATERIAL", material)
+        steps = []
+        trials = write_report(study, listen, None, 1, None, progress, listeners=False).trials
+        assert set(trials.query("task == 'material'")["response"]) == {material}
+        assert ("Running listen" in steps) == runs
 
 
 def test_without_responses_the_report_says_so_and_shows_the_model(study):
@@ -61,7 +110,9 @@ def test_without_responses_the_report_says_so_and_shows_the_model(study):
     assert not list(stem.parent.glob("*sweep*"))
 
 
-def test_people_are_scored_as_they_answered_and_apart_from_simulated_ones(study, client, running):
+def test_people_are_scored_as_they_answered_and_apart_from_simulated_ones(
+    study, client, running, undrawn
+):
     clips = {c.truths["material"]: c for c in running.design.select("test", "material")}
     for responses in (
         ["steel", "steel", "wood", "wood"],
@@ -120,7 +171,7 @@ def test_a_studys_trial_table_gives_the_same_numbers_as_the_study(study, running
         assert "imulated participants" in drawn
 
 
-def test_answers_to_an_earlier_design_are_counted_and_not_scored(study, running):
+def test_answers_to_an_earlier_design_are_counted_and_not_scored(study, running, undrawn):
     simulate(running.design, running.sign, running.url, 1)
     edit(study, "seed = 2017", "seed = 5")
     summary = write_report(study, listeners=False, **ONE_SHOT).summary
