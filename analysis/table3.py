@@ -33,7 +33,7 @@ MODELS = (*dict.fromkeys(name for name, _ in PAPERS), "modal")
 
 
 def table3(
-    folder: Path,
+    folder: Path | str,
     models: Mapping[str, Model] | None = None,
     clips: int = 500,
     sampled_clips: int = 200,
@@ -48,7 +48,7 @@ def table3(
     """
     from .paper_figures import draw_activations, draw_convergence
 
-    models = models or {name: model_named(name) for name in MODELS}
+    folder, models = Path(folder), models or {name: model_named(name) for name in MODELS}
     shelf = folder / f"clips-{seed}-{clips}"
     write_dataset(shelf, clips, seed, jobs, progress=progress)
     files = sorted(shelf.glob("*.wav"))

@@ -46,7 +46,7 @@ def train_box(
 ) -> None:
     from ..model.box.train import PUBLISHED, train_network
 
-    start = PUBLISHED if pretrained is None else None if pretrained == "none" else Path(pretrained)
+    start = None if pretrained == "none" else pretrained or PUBLISHED
     file, how = train_network(prior, output, start, progress=ShowProgress(), **recipe)
     use = f"clonk infer FILE {prior.options()} --balls K --model hybrid"
     click.echo(f"Trained {how}. Wrote {file}")

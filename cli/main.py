@@ -1,5 +1,7 @@
 """The `clonk` command."""
 
+import atexit
+import gc
 import sys
 
 import click
@@ -25,6 +27,10 @@ def clonk() -> None:
 
 def main() -> None:
     """Run a command. A user's mistake ends in one line and a non-zero exit."""
+    # Imports make many objects that last. Looking for garbage among them as often as usual, and
+    # again at the exit, would take a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(clonk.main(prog_name="clonk", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -62,7 +62,7 @@ def infer_files(
 
 def _read(file: Path | str) -> np.ndarray | str:
     try:
-        return read_clip(Path(file))
+        return read_clip(file)
     except InputError as error:
         return str(error)
     except OSError as error:

@@ -37,19 +37,19 @@ def check_clip_path(path: Path) -> None:
         raise InputError(f"{path}: there is no folder {path.parent}; create it first")
 
 
-def write_clip(path: Path, samples: np.ndarray) -> None:
-    check_clip_path(path)
+def write_clip(path: Path | str, samples: np.ndarray) -> None:
+    check_clip_path(path := Path(path))
     with replacing(path) as partial:
         partial.write_bytes(wav_bytes(samples))
 
 
-def read_clip(path: Path) -> np.ndarray:
+def read_clip(path: Path | str) -> np.ndarray:
     """Any audio file as mono float32 at `RATE`."""
     import soundfile
     import soxr
 
     try:
-        with path.open("rb") as file, soundfile.SoundFile(file) as sound:
+        with Path(path).open("rb") as file, soundfile.SoundFile(file) as sound:
             rate = sound.samplerate
             if sound.frames > LONGEST_FILE * rate:
                 raise InputError(f"longer than {LONGEST_FILE} s; cut it to one drop")

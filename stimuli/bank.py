@@ -36,13 +36,18 @@ def solve_missing(bodies: Iterable[Body], progress: Progress = silent) -> None:
 
 
 def build_bank(
-    folder: Path, shapes: Iterable[str] = (), jobs: int | None = None, progress: Progress = silent
+    folder: Path | str,
+    shapes: Iterable[str] = (),
+    jobs: int | None = None,
+    progress: Progress = silent,
 ) -> int:
     """Solve the primitives that `folder` does not hold yet, one file each, and count them."""
     chosen = list(shapes) or list(SHAPES)
     for shape in chosen:
         shape_named(shape)
-    return _solve_all({folder / f"{shape}.npz": Body(shape) for shape in chosen}, jobs, progress)
+    return _solve_all(
+        {Path(folder, f"{shape}.npz"): Body(shape) for shape in chosen}, jobs, progress
+    )
 
 
 @cache

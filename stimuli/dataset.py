@@ -5,6 +5,7 @@ import json
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from .prior import PAPER
 from .scenes import EventPrior, scene_of
 
 _BATCH = 20  # clips
-_WORTH_PROCESSES = 250  # clips
+_WORTH_PROCESSES = 2  # s of work
 _RECORD = "dataset.json"
 
 
@@ -33,7 +34,7 @@ def dataset_drop(seed: int, index: int) -> Drop:
 
 
 def write_dataset(
-    folder: Path,
+    folder: Path | str,
     count: int,
     seed: int = 0,
     jobs: int | None = None,
@@ -42,14 +43,16 @@ def write_dataset(
     prior: EventPrior = PAPER,
 ) -> None:
     """Write `count` WAV clips and `labels.csv`. Running it again resumes or extends the set."""
-    dataset_event(prior, seed, 0).clip()  # what cannot be rendered is refused before any file
+    folder, first = Path(folder), dataset_event(prior, seed, 0)
+    first.clip()  # what cannot be rendered is refused before any file
     _claim(folder, count, seed, prior)
     starts = range(0, count, _BATCH)
     batches = (
         [(i, (folder / _name(i)).exists()) for i in range(start, min(start + _BATCH, count))]
         for start in starts
     )
-    jobs = 1 if count < _WORTH_PROCESSES else jobs
+    if jobs is None and count * timeit(first.clip, number=1) < _WORTH_PROCESSES:
+        jobs = 1
     # Workers hand the sound back, so those of a cluster need no access to the folder.
     render = partial(_render_batch, prior, seed)
     results = parallel_map(render, batches, len(starts), jobs, scheduler)
@@ -57,7 +60,7 @@ def write_dataset(
         replacing(folder / "labels.csv") as labels,
         labels.open("w", newline="", encoding="utf-8") as file,
     ):
-        table = csv.DictWriter(file, ["file", *dataset_event(prior, seed, 0).latents()])
+        table = csv.DictWriter(file, ["file", *first.latents()])
         table.writeheader()
         for start, batch in zip(starts, results, strict=True):
             for row, sound in batch:

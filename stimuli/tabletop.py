@@ -127,12 +127,10 @@ def _board() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     across = np.hypot(x[:, None] - ORIGIN[0] - ear[0], y - ORIGIN[1] - ear[1])
     distances = np.hypot(across, ear[2]).astype(np.float32)
     later = (distances - float(np.linalg.norm(ear))) / SPEED_OF_SOUND  # than the direct sound
-    heard = [
-        np.sin(kx * x)
-        @ ((np.cos(omega * later) - 1j * np.sin(omega * later)) / distances)
-        @ np.sin(ky * y)
-        for (kx, ky), omega in zip(wavenumbers, natural.tolist(), strict=True)
-    ]
+    heard, nearness = [], 1 / distances
+    for (kx, ky), omega in zip(wavenumbers, natural.tolist(), strict=True):
+        waves = np.array([np.cos(omega * later), np.sin(omega * later)]) * nearness
+        heard.append(np.sin(kx * x) @ waves @ np.sin(ky * y) @ [1, -1j])
     gains = 1j * AIR_DENSITY * natural**2 / poles.imag * np.array(heard) * cell**2 / (2 * np.pi)
     return wavenumbers, poles, gains / modal_mass
 

@@ -29,7 +29,7 @@ class Trained(NamedTuple):
 
 def train_network(
     conditions: Conditions,
-    folder: Path | None = None,
+    folder: Path | str | None = None,
     pretrained: Path | str | None = PUBLISHED,
     clips: int = 400,
     passes: int = 4,
@@ -53,7 +53,9 @@ def train_network(
     from ..training import fit, shuffled
     from .vggish import initial_network
 
-    published = _downloaded(pretrained, progress) if isinstance(pretrained, str) else pretrained
+    published = Path(pretrained) if pretrained else None
+    if isinstance(pretrained, str) and "://" in pretrained:
+        published = _downloaded(pretrained, progress)
     start = (
         f"from the published weights {file_digest(str(published))}" if published else "from scratch"
     )
@@ -66,7 +68,7 @@ def train_network(
     def batches(first: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         return ((inputs[batch], targets[batch]) for batch in shuffled(clips, _BATCH, seed, first))
 
-    file = folder / WEIGHTS if folder else usual_file(conditions)
+    file = Path(folder, WEIGHTS) if folder else usual_file(conditions)
     file.parent.mkdir(parents=True, exist_ok=True)
     recipe = f"{clips} clips of {conditions_digest(conditions)}, seed {seed}, {start}"
     adam = torch.optim.Adam(network.parameters(), _LEARNING_RATE, fused=True)

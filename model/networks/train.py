@@ -41,7 +41,7 @@ RECIPES = {
 
 def train(
     model: str,
-    folder: Path,
+    folder: Path | str,
     network: str = "spectral",
     clips: int | None = None,
     passes: int | None = None,
@@ -71,7 +71,7 @@ def train(
     from ..training import fit, shuffled
     from .modules import Perceptron, SoundNet
 
-    kept = examples(folder / "examples", recipe.source, recipe.clips, seed, jobs, progress)
+    kept = examples(Path(folder, "examples"), recipe.source, recipe.clips, seed, jobs, progress)
     features, targets = kept["features"], kept[recipe.labels]
     paper = network == "soundnet"
     size = 16 if paper else min(256, max(recipe.clips // 25, 16))
@@ -86,7 +86,7 @@ def train(
 
     torch.manual_seed(seed)
     torch.set_num_threads(jobs or torch.get_num_threads())
-    file = folder / f"{model}{'-soundnet' if paper else ''}.safetensors"
+    file = Path(folder, f"{model}{'-soundnet' if paper else ''}.safetensors")
     command = f"clonk train {model} --network {network} --clips {recipe.clips}"
     command += f" --passes {recipe.passes} --seed {seed}"
     command += f" --sweeps {recipe.source}" if recipe.source.isdigit() else ""
