@@ -18,7 +18,7 @@ from .frames import LABELS
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#D55E00", "#FFFFFF", "#0072B2"], 255)
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _GAP, _TITLE, _KEY = 4, 8, 11  # mm
-_LARGEST_CELL, _LEAST_FOR_NUMBERS, _LEAST_CELL = 12, 4.5, 2  # mm
+_LARGEST_CELL, _LEAST_FOR_NUMBERS, _LEAST_CELL = 12, 4.5, 1.8  # mm
 
 
 def short_names(options: Sequence[str]) -> list[str]:
@@ -45,7 +45,7 @@ def confusion_figure(label: str, options: Sequence[str], rows: pd.DataFrame) -> 
     fitting = int((PAGE - left) // (max(count * _LEAST_CELL, 26) + _GAP))
     columns = int(np.clip(fitting, 1, len(observers)))
     cell = min(((PAGE - left) / columns - _GAP) / count, max(_LARGEST_CELL, 30 / count))
-    side, size = cell * count, min(7, cell * 2.6)
+    side, size = cell * count, min(7, cell * 2.7)
     upright = max(text_width(name, size) for name in names) < cell
     below = 3 + (2 if upright else max(text_width(name, size) for name in names))
 
@@ -94,9 +94,9 @@ def confusion_figure(label: str, options: Sequence[str], rows: pd.DataFrame) -> 
             y = (lowest + 1) * (_TITLE + side) + 1
             axes.text(x, y, name, ha="center", va="top", rotation=turn, size=size)
     axes.text(1, foot / 2 + _TITLE / 2, "True class", rotation=90, ha="left", va="center")
-    _key(
-        axes, left, height - _KEY, cell, f"{shortened(label, 30)}: response", initials_key(options)
-    )
+    axes.text(left, height - _KEY + 2, f"{shortened(label, 30)}: response", va="center")
+    axes.text(left, height - _KEY + 6, initials_key(options), va="center", color=GREY)
+    _key(axes, height - _KEY, cell, bool(rows["difference"].count()))
     return figure
 
 
@@ -130,12 +130,11 @@ def _shades(values: np.ndarray, cell: float) -> np.ndarray:
     return _SHADES((np.sign(values) * np.abs(values) ** power + 1) / 2)
 
 
-def _key(axes: Axes, left: float, top: float, cell: float, label: str, initials: str) -> None:
-    axes.text(left, top + 2, label, va="center")
-    axes.text(left, top + 6, initials, va="center", color=GREY)
-    steps, start = np.linspace(0, 1, 21), PAGE - 50
-    squares = [np.array([start + 40 * step, top + 3.5]) + _SQUARE * 2 - (1, 0) for step in steps]
-    axes.add_collection(PolyCollection(squares, fc=_shades(2 * steps - 1, cell), ec="none"), False)
-    axes.text(start + 20, top + 1.5, "% of a class’s answers", ha="center", va="center", size=6)
-    for step, text in zip(steps[::5], ("−100", "−50", "0", "50", "100"), strict=True):
-        axes.text(start + 40 * step, top + 6.3, text, ha="center", va="top", size=6)
+def _key(axes: Axes, top: float, cell: float, signed: bool) -> None:
+    xs, shares = PAGE - 50 + np.linspace(0, 40, 21), np.linspace(-1 if signed else 0, 1, 21)
+    squares = [np.array([x - 1, top + 3.5]) + _SQUARE * 2 for x in xs]
+    axes.add_collection(PolyCollection(squares, fc=_shades(shares, cell), ec="none"), False)
+    axes.text(xs[10], top + 1.5, "% of a class’s answers", ha="center", va="center", size=6)
+    for x, share in zip(xs[::5], shares[::5], strict=True):
+        text = f"{100 * share:.0f}".replace("-", "−")
+        axes.text(x, top + 6.3, text, ha="center", va="top", size=6)

@@ -36,6 +36,7 @@ NAMES = {
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#56B4E9", "#CC79A7")
 _MARKERS = "s^Dv<P>X*"
 _OTHERS = {"human": ("#000000", "o"), "simulated": ("#666666", "h"), "truth": ("#999999", "x")}
+_ROUND = (1, 2, 5, 10)  # steps between ticks
 _LINE = 3.4  # mm, of a legend
 _TOP, _BOTTOM = 3, 10.5  # mm
 
@@ -84,6 +85,7 @@ def _overviews(
     rows = rows.dropna(subset="value")
     shown = [statistic for statistic in AGREEMENTS if statistic in set(rows["statistic"])]
     caption = f"Agreement with {who}, with 95% intervals. Their own mark is the ceiling."
+    caption += " A hollow mark has no interval." if rows["low"].isna().any() else ""
     draw = partial(_by_task, labels, styles, shown, "", note=f"with {who}")
     yield Chart("agreement", caption, rows, draw, "agreement")
     caption = f"How well each predicts the answers of {who} to held-out items, with 95% intervals."
@@ -108,7 +110,7 @@ def _of_tasks(
             caption = f"{label}: {name.lower()} by sweep. Bands are 95% intervals."
             draw = partial(_sweeps, styles, f"{name}: {label}")
             yield Chart(f"{stem}-{statistic}-by-sweep", caption, rows, draw, "task", key)
-        caption = f"{label}: accuracy across the latent’s range, with 95% intervals."
+        caption = f"{label}: accuracy in parts of the latent’s range, with 95% intervals."
         draw = partial(_latent, styles, f"Accuracy: {label}")
         yield Chart(f"{stem}-accuracy-by-latent", caption, latents, draw, "task", key)
 
@@ -133,7 +135,10 @@ def _series(rows: pd.DataFrame, styles: Styles) -> list[tuple[str, str, str, pd.
 def _with_legend(width: float, height: float, handles: list[Line2D]) -> Figure:
     """A figure with room for a legend above that `height`."""
     names = [shortened(str(handle.get_label()), 45) for handle in handles]
-    columns = max(int((width - 4) // (max(map(text_width, names)) + 9)), 1)
+    widths = np.array([text_width(name) + 8 for name in names])
+    counts = range(1, len(names) + 1)
+    spans = [sum(column.max() for column in np.array_split(widths, count)) for count in counts]
+    columns = max((n for n, span in zip(counts, spans, strict=True) if span < width - 4), default=1)
     figure = blank(width, height + _LINE * -(-len(names) // columns) + 1)
     figure.legend(
         handles,
@@ -155,10 +160,14 @@ def _key(name: str, colour: str, marker: str = "", line: str = "") -> Line2D:
 
 
 def _dots(axes: Axes, rows: pd.DataFrame, at: np.ndarray, colour: str, marker: str) -> None:
-    """Estimates with their intervals, along the horizontal axis."""
+    """Estimates with their intervals, along the horizontal axis. One without any is hollow."""
+    bounded = rows["low"].notna().to_numpy()
     ends = np.stack([np.c_[rows["low"], at], np.c_[rows["high"], at]], axis=1)
-    axes.add_collection(LineCollection(list(ends[rows["low"].notna()]), colors=colour, lw=0.9))
-    axes.plot(rows["value"].to_numpy(), at, marker, color=colour, clip_on=False)
+    axes.add_collection(LineCollection(list(ends[bounded]), colors=colour, lw=0.9))
+    for chosen, fill in ((bounded, colour), (~bounded, "white")):
+        if chosen.any():
+            values = rows["value"].to_numpy()[chosen]
+            axes.plot(values, at[chosen], marker, color=colour, mfc=fill, mew=0.7, clip_on=False)
 
 
 def _span(rows: pd.DataFrame) -> tuple[float, float]:
@@ -200,7 +209,7 @@ def _by_task(
         else:
             axes.axvline(0, color=GREY, ls=":")
             axes.set_xlim(_span(rows[rows["statistic"] == statistic]))
-            axes.xaxis.set_major_locator(MaxNLocator(5))
+            axes.xaxis.set_major_locator(MaxNLocator(6, steps=_ROUND))
         axes.set_yticks(*(([], []) if panel else (range(len(tasks)), names)))
         axes.set(ylim=(edges[-1], edges[0]), xlabel=f"{NAMES[statistic]}\n{note}".strip())
     return figure
@@ -215,7 +224,7 @@ def _ranking(styles: Styles, who: str, rows: pd.DataFrame) -> Figure:
         _dots(axes, own, np.array([number]), colour, marker)
     axes.axvline(0, color=GREY, ls=":")
     axes.set_yticks(range(len(rows)), names)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=_ROUND))
     axes.set(xlim=_span(rows), ylim=(len(rows) - 0.5, -0.5), xlabel=f"Bits per answer\nof {who}")
     return figure
 
@@ -247,7 +256,7 @@ def _sweeps(styles: Styles, label: str, rows: pd.DataFrame) -> Figure:
         if len(own) > 1 or own["kind"].iloc[0] != "model":
             axes.fill_between(sweeps, low, high, color=colour, alpha=0.12, lw=0)
     axes.set_xlim(*ends)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=_ROUND, integer=True))
     return figure
 
 
@@ -284,6 +293,6 @@ def _likelihood(rows: pd.DataFrame) -> Figure:
     )
     for (_, own), colour, marker in blocks:
         axes.plot(own["sweep"], own["value"], color=colour, marker=marker, markevery=[-1])
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.yaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=_ROUND, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=_ROUND))
     return figure

@@ -49,28 +49,34 @@ def findings(summary: dict[str, Any]) -> list[str]:
 
 
 def _ranking(summary: dict[str, Any]) -> str:
-    ranking = summary["ranking"]
+    ranking, tasks = summary["ranking"], summary["tasks"]
     if ranking is None:
         return ""
     who = LABELS[summary["compared_with"]].lower()
     (best, own), *others = ranking["models"].items()
     if own["bits_interval"] is None:
         return ""
+    ranked = [tasks[key]["label"] for key in ranking["tasks"]]
+    topic = "Overall" if len(ranked) == len(tasks) else f"Over {listed(ranked)}"
     if own["bits_interval"][0] <= 0:
-        return (
-            f"Overall: no model is shown to predict the answers of {who} better than guessing does."
-        )
+        return f"{topic}: no model is shown to predict the answers of {who} better than guessing."
     text = (
-        f"Overall: {best} predicts the answers of {who}{' best' if others else ''}, with "
+        f"{topic}: {best} predicts the answers of {who}{' best' if others else ''}, with "
         f"{_value(own, 'bits')} bits of information about each answer to a held-out item."
     )
-    if ranking["bits"] is not None:
-        text += f" The answers of the other {who} give {ranking['bits']:z.2f}."
     close = [name for name, other in others if (other["bits_gap_interval"] or [0, 0])[1] >= 0]
     if close:
         text += f" Its lead over {listed(close)} is within the noise."
     elif others:
         text += " Its lead over every other model is beyond the noise."
+    # A model that is merely right predicts people too, and that is no sign of erring as they do.
+    beyond = (own["bits_beyond_truth_interval"] or [0])[0] > 0
+    text += (
+        f" It {'does' if beyond else 'is not shown to do'} better than the true answer alone, "
+        f"which gives {_number(ranking['bits_from_truth'])}."
+    )
+    if ranking["bits"] is not None:
+        text += f" The answers of the other {who} give {_number(ranking['bits'])}."
     return text
 
 
@@ -130,5 +136,8 @@ def _percent(numbers: dict[str, Any]) -> str:
 
 def _value(numbers: dict[str, Any], key: str) -> str:
     bounds = numbers[f"{key}_interval"]
-    text = f"{numbers[key]:z.2f}" + (" ({:z.2f} to {:z.2f})".format(*bounds) if bounds else "")
-    return text.replace("-", "−")
+    return _number(numbers[key]) + (" ({} to {})".format(*map(_number, bounds)) if bounds else "")
+
+
+def _number(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")

@@ -17,7 +17,9 @@ def methods(summary: dict[str, Any]) -> str:
         some = len(stratified) < len(summary["tasks"])
         within = f" (items within their true class{' for ' + listed(stratified) if some else ''})"
     parts.append(
-        "A missing response was scored as wrong. Error consistency is Cohen’s kappa on right and "
+        "A missing response was scored as wrong. For two options d′ is z(hits) − z(false alarms), "
+        "and for more it is that of an unbiased choice, from the pooled answers. "
+        "Error consistency is Cohen’s kappa on right and "
         "wrong (Geirhos et al., 2020), averaged over pairs of observers. Confusion and per-item "
         "correlations are Pearson’s, and their ceiling is the square root of the participants’ "
         "split-half reliability after the Spearman–Brown correction. The 95% intervals come from "
@@ -70,7 +72,7 @@ def _models(summary: dict[str, Any]) -> list[str]:
         if "learned_from" not in own
     ]
     how = (
-        "heard only the audio of the same clips"
+        "heard the test clips without their labels"
         if "scene" in summary
         else "answered the same items"
     )
@@ -92,7 +94,7 @@ def _models(summary: dict[str, Any]) -> list[str]:
     if limits := models.get(LISTENER, {}).get("limits"):
         value = {name: limit["value"] for name, limit in limits.items()}
         parts.append(
-            "The human-like listener learned from the same clips. Its five limits were fitted to "
+            "The human-like listener was trained likewise. Its five limits were fitted to "
             f"the answers of the {LABELS[summary['compared_with']].lower()} by maximum likelihood "
             "on a grid, and it was scored on each clip with limits fitted to the other clips. "
             f"On all clips they were a bandwidth of {value['bandwidth_erb']} ERB, a window of "

@@ -39,7 +39,9 @@ def rank(predicted: dict[str, Predicted], resamples: int, seed: int) -> dict[str
         "answers": len(answers),
         **entries(bits=ceiling, bits_from_truth=truth),
         "models": {
-            name: entries(bits=found[name], bits_gap=gap)
+            name: entries(
+                bits=found[name], bits_gap=gap, bits_beyond_truth=difference(found[name], truth)
+            )
             for name, gap in _behind_best(found).items()
         },
     }

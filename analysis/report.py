@@ -86,7 +86,7 @@ def write_report(
             for name, heard in results.items()
         },
     }
-    tables = [model_trials(design, name, heard) for name, heard in results.items()]
+    tables = [model_trials(settings, design, name, heard) for name, heard in results.items()]
     return publish(
         loaded.folder / REPORT_PAGE,
         about | {"notes": _notes(about)},
@@ -122,7 +122,7 @@ def _chosen(
     return {
         str(name): model_named(model, sweeps, study.prior)
         if isinstance(model, str)
-        else as_model(model)
+        else as_model(model, study.prior)
         for name, model in models.items()
     }
 

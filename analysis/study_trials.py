@@ -15,7 +15,9 @@ from ..experiment.schema import participants
 from ..experiment.settings import Settings
 from ..model.inference import Inference
 from ..stimuli.drop import Drop
+from ..stimuli.errors import InputError
 from .trials import COLUMNS, KINDS, TaskSheet
+from .wording import listed
 
 # The report's only knowledge of a scene: which latent of a drop makes a block's tasks hard.
 _LATENT_OF_BLOCK = {"shape": "alpha", "material": "alpha", "height": "height"}
@@ -32,7 +34,7 @@ def task_sheets(settings: Settings, design: Design) -> list[TaskSheet]:
     sheets = []
     for name, block in design.blocks.items():
         clips = sorted(design.select("test", name), key=lambda clip: clip.item)
-        asked = settings.blocks[name].latent or name
+        asked = _asked(settings, name)
         latent = asked if asked in _LATENT_LABELS else _LATENT_OF_BLOCK.get(asked)
         values = None
         if latent and isinstance(clips[0].stimulus, Drop):
@@ -60,16 +62,39 @@ def participant_trials(database: Database, settings: Settings) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=header)
 
 
-def model_trials(design: Design, name: str, results: dict[str, Inference]) -> pd.DataFrame:
-    """The answer that each of a model's states implies: one row for each task, item and sweep."""
-    rows = [
-        (name, "model", task.name, clip.item, clip.truths[task.name], task.answer(state), sweep)
-        for block in design.heard_by_models()
-        for clip in design.select("test", block)
-        for sweep, state in enumerate(results[clip.item].states)
-        for task in design.blocks[block].tasks
-    ]
-    return pd.DataFrame(rows, columns=[*COLUMNS, "sweep"]).assign(excluded="")
+def model_trials(
+    settings: Settings, design: Design, name: str, results: dict[str, Inference]
+) -> pd.DataFrame:
+    """The answer that each of a model's states implies: one row for each task, item and sweep.
+
+    Where it does not claim the latent that is asked about it gives no answer, and it takes no part
+    in a block in which it never does. A poor fit is still its best guess.
+    """
+    rows = []
+    for block in design.heard_by_models():
+        asked, clips = _asked(settings, block), design.select("test", block)
+        claims = [bool((r := results[c.item]).poor_fit) or asked not in r.unknown for c in clips]
+        rows += [
+            (
+                task.name,
+                clip.item,
+                clip.truths[task.name],
+                task.answer(state) if claim else "",
+                sweep,
+            )
+            for clip, claim in zip(clips, claims, strict=True)
+            for sweep, state in enumerate(results[clip.item].states)
+            for task in design.blocks[block].tasks
+        ] * any(claims)
+    if not rows:
+        wanted = listed([_asked(settings, block) for block in design.heard_by_models()])
+        raise InputError(f"{name} gives no latent that the study asks about, which are {wanted}")
+    table = pd.DataFrame(rows, columns=["task", "item", "truth", "response", "sweep"])
+    return table.assign(observer=name, kind="model", excluded="")
+
+
+def _asked(settings: Settings, block: str) -> str:
+    return settings.blocks[block].latent or block
 
 
 def describe_run(design: Design, results: dict[str, Inference]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Commands that plan a study's size and report on its answers."""
 
-import gc
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -54,9 +53,6 @@ def report(paths: tuple[Path, ...], trials: bool, no_listeners: bool, **chosen: 
             fix = "is for a study, and not for --trials" if trials else "goes with --trials"
             raise click.UsageError(f"{parameter.opts[-1]} {fix}")
     chosen |= {"listeners": not no_listeners, "progress": ShowProgress()}
-    # Imports and figures make many objects that last. Looking for garbage among them as often as
-    # usual, and again at the exit, would take a quarter of the time.
-    gc.set_threshold(100_000)
     if trials:
         written = _report_trials(paths, **chosen)
     elif len(paths) != 1 or (paths[0].is_file() and paths[0].suffix != ".toml"):
@@ -66,7 +62,6 @@ def report(paths: tuple[Path, ...], trials: bool, no_listeners: bool, **chosen: 
 
         written = write_report(paths[0], **chosen)
     click.echo(str(written).replace("−", "-"))  # not every console has a true minus
-    gc.freeze()
 
 
 def _report_trials(

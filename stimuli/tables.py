@@ -146,7 +146,8 @@ def _text(path: Path, wanted: set[str]) -> tuple[list[str], pd.DataFrame]:
     return header, cells.iloc[1:]
 
 
-def _workbook(path: Path, wanted: set[str], largest: int) -> tuple[list[str], pd.DataFrame]:
+def read_sheets(path: Path, largest: int) -> dict[str, pd.DataFrame]:
+    """Every cell of a workbook as text, by the name of its sheet."""
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(path, sum(part.file_size for part in archive.infolist()), largest)
@@ -159,7 +160,11 @@ def _workbook(path: Path, wanted: set[str], largest: int) -> tuple[list[str], pd
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
         raise InputError(f"{path} is not an Excel workbook; save it again as xlsx or CSV") from None
-    sheets = {name: sheet.fillna("") for name, sheet in sheets.items()}  # error cells, as #N/A
+    return {name: sheet.fillna("") for name, sheet in sheets.items()}  # error cells, as #N/A
+
+
+def _workbook(path: Path, wanted: set[str], largest: int) -> tuple[list[str], pd.DataFrame]:
+    sheets = read_sheets(path, largest)
     found = {
         name: _find_header(sheet.head(_HEADER_WITHIN).to_numpy().tolist(), wanted)
         for name, sheet in sheets.items()

@@ -120,6 +120,21 @@ def test_a_ragged_design_gives_what_plain_pandas_gives(report, labels, people, l
         assert found == pytest.approx(expected)
 
 
+def test_only_a_model_that_foresees_errors_is_said_to_beat_the_true_answer(report):
+    rng = np.random.default_rng(0)
+    truths = np.arange(60) % 2
+    lured = truths ^ (np.arange(60) < 12)  # the first twelve items fool nearly everyone
+    answers = {f"p{n}": lured ^ (rng.random(60) < 0.1) for n in range(8)}
+    for model, words in ((truths, "It is not shown to do better"), (lured, "It does better")):
+        rows = [
+            (name, "model" if name == "m" else "human", "t", *row)
+            for name, responses in (answers | {"m": model}).items()
+            for row in zip(range(60), truths, responses, strict=True)
+        ]
+        summary = report(pd.DataFrame(rows, columns=HEADER.strip().split(","))).summary
+        assert f"{words} than the true answer alone" in summary["findings"][0]
+
+
 def test_a_label_is_one_label_however_it_is_typed_and_none_is_no_answer(report):
     rows = ["p,human,t,a,aigu\u00eb,aigue\u0308", "p,human,t.,b,low,\uff4c\uff4f\uff57"]
     rows += ["p,human,t,c,low,Low.", "p,human,t,d,low,None"]

@@ -79,6 +79,24 @@ def test_a_change_in_a_users_model_that_its_code_does_not_show_is_noticed(
         assert ("Running listen" in steps) == runs
 
 
+def test_a_model_is_scored_only_on_the_latents_that_it_gives(study, running, undrawn):
+    simulate(running.design, running.sign, running.url, 3)
+    low = next(c for c in running.design.select("test", "height") if c.truths["height"] == "low")
+    known = read_clip(low.path(study))
+
+    def listen(samples):
+        return {"material": "wood", "height": 1.1 if np.array_equal(samples, known) else None}
+
+    models = [listen, always_a_low_steel_cube]
+    summary = write_report(study, models, jobs=1, listeners=False, resamples=100).summary
+    own = {key: task["models"].get("listen") for key, task in summary["tasks"].items()}
+    assert summary["ranking"]["tasks"] == [key for key in own if own[key]] == ["material", "height"]
+    assert (own["height"]["accuracy"], own["height"]["unanswered"]) == (0.25, 3)
+    assert summary["findings"][0].startswith("Over Material and Height: ")
+    with pytest.raises(InputError, match="no latent that the study asks about"):
+        write_report(study, lambda samples: {"alpha": 1e-7}, jobs=1, listeners=False)
+
+
 def test_without_responses_the_report_says_so_and_shows_the_model(study):
     report = write_report(study, jobs=1, **SAMPLER)
     summary = json.loads(report.page.with_name("summary.json").read_text())
