@@ -5,13 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import sqlalchemy as sa
-
 from ..experiment.database import open_database
 from ..experiment.design import prepare
 from ..experiment.facts import Signer
-from ..experiment.schema import participants
-from ..experiment.simulate import Simulation, simulate
+from ..experiment.simulate import Simulation, finished_so_far, simulate
 from ..experiment.study import REPORT_PAGE, STUDY_FILE, init_study, load_study, study_folder
 from ..server import LOOPBACK, Running, serving
 from ..stimuli.parallel import Progress, silent
@@ -27,7 +24,7 @@ def simulate_study(
 ) -> Simulation:
     """Run simulated participants against `url`, or against a server started for them."""
     if url is None:
-        with serving(study, progress=progress) as running:
+        with serving(study, progress=progress, public=False) as running:
             return simulate(running.design, running.sign, running.url, count, progress)
     loaded = load_study(study)
     with open_database(loaded) as database:
@@ -37,7 +34,7 @@ def simulate_study(
 
 @contextmanager
 def run_demo(
-    study: Path,
+    study: Path | str,
     host: str = LOOPBACK,
     port: int = 0,
     jobs: int | None = None,
@@ -46,17 +43,11 @@ def run_demo(
     """Do whatever is left of the whole job. Yields the server and the report."""
     from ..analysis.report import write_report
 
-    if not (study.is_file() or (study / STUDY_FILE).exists()):
+    if not (Path(study).is_file() or Path(study, STUDY_FILE).exists()):
         init_study(study)
     folder = study_folder(study)
-    with serving(folder, host, port, folder / REPORT_PAGE, progress) as running:
-        query = sa.select(participants.c.id).filter_by(
-            kind="simulated", status="finished", design_id=running.design.id
-        )
-        with open_database(load_study(folder)) as database, database.reading() as connection:
-            done = connection.execute(query).all()
-        if len(done) < DEMO_PARTICIPANTS:
-            simulate(
-                running.design, running.sign, running.url, DEMO_PARTICIPANTS - len(done), progress
-            )
+    with serving(folder, host, port, folder / REPORT_PAGE, progress, public=False) as running:
+        missing = DEMO_PARTICIPANTS - finished_so_far(running.database, running.design)
+        if missing > 0:
+            simulate(running.design, running.sign, running.url, missing, progress)
         yield running, write_report(folder, jobs=jobs, progress=progress)

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -56,7 +55,10 @@ def status(study: Path, as_json: bool) -> None:
     from ..experiment.recruiting import campaign
 
     found = campaign.status(study)
-    lines = (f"{name.capitalize()}: {value}" for name, value in found.items())
+    lines = (
+        f"{name.capitalize()}: {'none' if value is None else value}"
+        for name, value in found.items()
+    )
     click.echo(json.dumps(found) if as_json else "\n".join(lines))
 
 
@@ -64,23 +66,26 @@ def status(study: Path, as_json: bool) -> None:
 @options.study
 @click.option(
     "--codes",
-    type=click.File(encoding="utf-8-sig", errors="replace"),
-    help="For a plain link: any text file that holds the codes handed in.",
+    type=options.PATH,
+    help="For a plain link: a text file or workbook that holds the codes handed in.",
 )
 @click.option("--was-paid", multiple=True, metavar="PSEUDONYM", help="Settle a bonus in doubt.")
 @click.option("--was-not-paid", multiple=True, metavar="PSEUDONYM", help="Send it again.")
 @options.yes
-def pay(study: Path, codes: Any, yes: bool, **settled: tuple[str, ...]) -> None:
+def pay(study: Path, codes: Path | None, yes: bool, **settled: tuple[str, ...]) -> None:
     """Approve those who finished and send their bonuses. Safe to repeat."""
     from ..experiment.recruiting import payroll
+    from ..experiment.recruiting.codes import read_codes
 
-    text, confirm = codes.read() if codes else "", options.confirmation(yes)
+    text, confirm = read_codes(codes) if codes else "", options.confirmation(yes)
     done = payroll.pay(study, confirm, text, progress=ShowProgress(), **settled)
     # With a link the list is what the experimenter pays from, so it is whole on every run.
     for when, payments in (("recorded earlier", done.earlier if text else []), ("new", done.paid)):
         for payment in payments:
             who = f"{payment.observer} ({payment.submission.entry.assignment})"
             click.echo(f"{who}: {payment.kind} {payment.amount:.2f}, {when}")
+    for observer, entry in done.owed_nothing.items():
+        click.echo(f"{observer} ({entry.assignment}): finished, and is owed nothing")
     click.echo(f"New payments recorded in {done.database}: {len(done.paid)}")
     for entry in done.unmatched:
         click.echo(f"Not paid, since nobody finished under it: {entry.assignment}. Decide by hand.")

@@ -12,8 +12,8 @@ from . import schema
 from .database import Database, now
 from .design import Design
 from .participants import Participant
+from .tasks import NO_ANSWER
 
-NO_ANSWER = ""
 _WITHDRAWN = sa.select(schema.participants.c.id).where(
     schema.participants.c.id.in_(sa.bindparam("numbers", expanding=True)),
     schema.participants.c.status == "withdrawn",

@@ -32,7 +32,7 @@ def backup(study: Path | str, output: Path | str) -> str:
         )
         text = (copy / STUDY_FILE).read_text(encoding="utf-8-sig")
         (copy / STUDY_FILE).write_text(
-            re.sub(r"(?im)^\s*database\s*=.*$", "", text), encoding="utf-8"
+            re.sub(r"(?im)^\s*\W?database\W?\s*=.*$", "", text), encoding="utf-8"
         )
         with database.snapshot() as source, Database(copy) as saved, saved.writing() as target:
             for table in metadata.sorted_tables:

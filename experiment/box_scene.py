@@ -19,9 +19,9 @@ from ..stimuli.box.shake import (
 )
 from ..stimuli.errors import InputError
 from ..stimuli.files import file_digest
-from .blocks import Block
-from .scene import MaterialSettings, SceneSettings
-from .tasks import Task
+from .paths import existing
+from .scene import MaterialSettings, RoomSettings
+from .tasks import Block, Task
 
 _MISHEARD = 0.3  # of the balls, by a simulated participant
 _MATERIALS = "aluminum, bronze, polystyrene (a hard plastic) or wood"
@@ -64,9 +64,10 @@ def balls_block(balls: int, whole: ShakePrior) -> Block:
     return Block(task.label, instructions, (task,), tests, examples, anchors=anchors, told=prior)
 
 
-class BoxSettings(SceneSettings):
+class BoxSettings(RoomSettings):
     blocks = {f"balls-{n}": partial(balls_block, n) for n in range(1, MOST_BALLS + 1)}  # noqa: RUF012
     models = ("tally", "sampler")
+    paths = ("motion",)
 
     motion: str = ""  # a CSV file
     up: str = ""
@@ -76,9 +77,7 @@ class BoxSettings(SceneSettings):
     ) -> ShakePrior:
         if own:
             raise InputError(f"the balls are {_MATERIALS}; remove [materials]")
-        file = (folder / self.motion).resolve()
-        if self.motion and not file.is_file():
-            raise InputError(f"there is no motion at {file}; paths start from the study's folder")
+        file = existing(folder, self.motion, "motion").resolve()
         return ShakePrior(
             setting=self.setting.lower(),
             motion=str(file) if self.motion else None,

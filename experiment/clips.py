@@ -3,7 +3,6 @@
 import hashlib
 import os
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass
@@ -53,33 +52,33 @@ class Clip:
         return folder / "clips" / f"{self.item}.wav"
 
 
-def stored_form(stimulus: Any) -> dict[str, Any]:
+def stored_form(study: Study, stimulus: Any) -> dict[str, Any]:
     """Without the paths of the experimenter's files, so that the study's folder can move."""
-    return {key: value for key, value in asdict(stimulus).items() if key not in ("mesh", "motion")}
+    paths = study.settings.scene.paths
+    return {key: value for key, value in asdict(stimulus).items() if key not in paths}
 
 
-def from_stored_form(study: Study, stored: dict[str, Any]) -> Stimulus:
-    if "file" in stored:
-        return Recording(**stored)
-    if "frequency" in stored:
+def from_stored_form(
+    study: Study, block: str | None, role: Role, stored: dict[str, Any]
+) -> Stimulus:
+    if role == "catch":
         return Beeps(**stored)
+    if block is not None and not study.blocks[block].simulated:
+        return Recording(**stored)
     return study.settings.scene.restored(stored, study.prior)
 
 
 def draw_stimuli(study: Study) -> Iterator[Planned]:
-    """Every clip's block, role and stimulus. Each block and role has its own random stream."""
+    """Every clip's block, role and stimulus."""
     for event in study.settings.scene.loud_and_faint(study.prior):
         yield None, "volume", event
     for name, block in study.blocks.items():
         counts = study.settings.blocks[name]
-        seeds = [study.settings.seed, zlib.crc32(name.encode())]
-        for_examples, for_tests, for_catches = (
-            np.random.default_rng([*seeds, n]) for n in (1, 2, 3)
-        )
-        for stimulus in block.examples(counts.examples, for_examples):
+        for stimulus in block.examples(counts.examples, study.stream(name, "example")):
             yield name, "example", stimulus
-        for stimulus in block.tests(counts.clips, for_tests):
+        for stimulus in block.tests(counts.clips, study.stream(name, "test")):
             yield name, "test", stimulus
+        for_catches = study.stream(name, "catch")
         for _ in range(study.settings.quality.catch_trials):
             yield name, "catch", Beeps(for_catches.uniform(500, 900))
 

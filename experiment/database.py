@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -15,7 +14,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy.dialects import postgresql, sqlite
 
-from ..stimuli.errors import InputError
+from ..stimuli.errors import InputError, require_extra
 from . import schema
 from .study import Study
 
@@ -133,8 +132,7 @@ def _postgresql_url(url: str) -> sa.URL:
         raise InputError(
             "database must be like postgresql://user@host/name, or left out for SQLite"
         )
-    if find_spec("psycopg") is None:
-        raise InputError("PostgreSQL needs the 'postgres' extra: pip install '.[postgres]'")
+    require_extra("postgres", "PostgreSQL")
     try:
         return sa.make_url(url).set(drivername="postgresql+psycopg")
     except (sa.exc.ArgumentError, ValueError):

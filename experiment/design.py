@@ -12,7 +12,6 @@ from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
 from . import schema
-from .blocks import Block
 from .clips import (
     Clip,
     Role,
@@ -26,6 +25,7 @@ from .database import Database
 from .facts import read_facts
 from .scene import SceneSettings
 from .study import STUDY_FILE, Study
+from .tasks import Block
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,8 @@ def _refuse_change(study: Study, settings: str, connection: sa.Connection) -> No
         was, now = (version.get(name, "its default") for version in (old, new))
         raise InputError(
             f"the study has begun with {name} = {was}, and {study.folder / STUDY_FILE} "
-            f"now has {now}; change it back, or copy the file into a new folder"
+            f"now has {now}; change it back, or copy the file into a new folder. "
+            "If only you have taken part, `clonk erase` yourself"
         )
 
 
@@ -103,12 +104,10 @@ def _find(study: Study, settings: str, connection: sa.Connection) -> Design | No
     rows = connection.execute(
         sa.select(schema.clips).filter_by(design_id=design.id).order_by(schema.clips.c.position)
     )
-    clips = {
-        r.item: Clip(
-            r.block, r.role, r.sha256, from_stored_form(study, r.latents), r.truths, r.poses
-        )
-        for r in rows
-    }
+    clips = {}
+    for row in rows:
+        stimulus = from_stored_form(study, row.block, row.role, row.latents)
+        clips[row.item] = Clip(row.block, row.role, row.sha256, stimulus, row.truths, row.poses)
     return Design(design.id, design.bank, clips, study.settings.scene, study.prior, study.blocks)
 
 
@@ -125,7 +124,7 @@ def _record(
             "block": clip.block,
             "role": clip.role,
             "sha256": clip.sha256,
-            "latents": stored_form(clip.stimulus),
+            "latents": stored_form(study, clip.stimulus),
             "truths": clip.truths,
             "poses": clip.poses,
         }

@@ -15,7 +15,8 @@ from ..stimuli.materials import MATERIALS, PAPER_MATERIALS, Material
 from ..stimuli.prior import Prior, Range
 from ..stimuli.shapes import SHAPES, Shape, shape_named
 from .blocks import BLOCKS
-from .scene import MaterialSettings, SceneSettings
+from .paths import existing, with_slashes
+from .scene import MaterialSettings, RoomSettings
 from .sections import Section
 
 # No point of a solid is further from its centre than about a cube's corner, in units of its size.
@@ -43,10 +44,10 @@ def _bare_name(given: Any) -> Any:
     return {"shape": given} if isinstance(given, str) else given
 
 
-class DropSettings(SceneSettings):
+class DropSettings(RoomSettings):
     blocks = BLOCKS
     models = ("modal", "unsupervised")
-    latents = True
+    paths = ("mesh",)
 
     shapes: tuple[Annotated[ShapeSettings, BeforeValidator(_bare_name)], ...] = ()
     materials: tuple[str, ...] = ()
@@ -126,9 +127,8 @@ def _shape(settings: ShapeSettings, folder: Path, attributes_needed: bool) -> tu
     if attributes_needed and None in attributes.values():
         raise InputError(
             f"the shape block needs the attributes of {settings.shape}; write "
-            f'{{ shape = "{settings.shape}", edge = true, curved = true, pointy = false }}'
+            f'{{ shape = "{with_slashes(settings.shape)}", '
+            "edge = true, curved = true, pointy = false }"
         )
-    file = (folder / settings.shape).resolve()
-    if not file.is_file():
-        raise InputError(f"there is no mesh at {file}; paths start from the study's folder")
+    file = existing(folder, settings.shape, "mesh").resolve()
     return file.name, Shape(mesh=str(file), **{k: bool(v) for k, v in attributes.items()})

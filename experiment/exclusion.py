@@ -2,6 +2,10 @@
 
 from typing import Any
 
+import sqlalchemy as sa
+
+from ..stimuli.errors import InputError
+from .schema import participants
 from .settings import ExclusionSettings
 
 _PREFIXES = {"human": "p", "simulated": "sim", "preview": "preview"}
@@ -26,6 +30,15 @@ def exclusion(participant: Any, rules: ExclusionSettings) -> str:
     if _exceeds(rules.min_median_rt_ms, participant.median_rt_ms):
         return f"median response time of {participant.median_rt_ms} ms"
     return ""
+
+
+def refuse_strangers(connection: sa.Connection, rules: ExclusionSettings) -> None:
+    """A mistyped pseudonym would leave the person who was meant in the data, and in the bonus."""
+    rows = connection.execute(sa.select(*participants.c["kind", "id"]))
+    if strangers := set(rules.observers) - {pseudonym(*row) for row in rows}:
+        raise InputError(
+            f"exclude.observers lists {min(strangers)}, who has not taken part; correct it"
+        )
 
 
 def _exceeds(value: int | None, limit: int | None) -> bool:

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from ..stimuli.errors import InputError
 from ..stimuli.files import replacing
 from .database import Database, open_database
-from .exclusion import exclusion, pseudonym
+from .exclusion import exclusion, pseudonym, refuse_strangers
 from .places import update_statuses
 from .schema import answers, participants, payments, records
 from .settings import Settings
@@ -96,12 +96,8 @@ class Tables:
                 )
 
     def _people(self, connection: sa.Connection) -> list[Any]:
-        everyone = connection.execute(sa.select(participants).order_by(participants.c.id)).all()
-        known = {pseudonym(row.kind, row.id) for row in everyone}
-        if strangers := [name for name in self.settings.exclude.observers if name not in known]:
-            raise InputError(
-                f"exclude.observers lists {strangers[0]}, who has not taken part; correct it"
-            )
+        refuse_strangers(connection, self.settings.exclude)
+        everyone = connection.execute(sa.select(participants).order_by(participants.c.id))
         return [row for row in everyone if (row.kind == "preview") == self.preview]
 
     def _ids(self, person: Any = None) -> tuple:

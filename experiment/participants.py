@@ -12,6 +12,7 @@ from .database import Database, now
 from .design import Design, frozen_designs
 from .facts import Signer, read_facts
 from .places import claim_place, drop_out, trial_order
+from .recruiting.codes import new_code
 from .recruiting.service import Entry, Recruiter
 from .schema import participants
 from .settings import Settings
@@ -81,7 +82,7 @@ class Door:
                 "place": place,
                 "worker": entry.worker,
                 # Without a recruiter's id, the completion code stands for the assignment.
-                "assignment": entry.assignment or f"C{secrets.token_hex(5).upper()}",
+                "assignment": entry.assignment or new_code(),
                 "browser": "".join(filter(str.isprintable, browser))[:300],
             }
             connection.execute(sa.insert(participants), row)

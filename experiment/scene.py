@@ -11,8 +11,8 @@ from pydantic import Field
 from ..stimuli.materials import Material
 from ..stimuli.scenes import Event, EventPrior
 from ..stimuli.solid import POISSON_RATIO
-from .blocks import Block
 from .sections import Section
+from .tasks import Block
 
 
 class MaterialSettings(Section):
@@ -29,16 +29,13 @@ class MaterialSettings(Section):
 
 
 class SceneSettings(Section):
-    """Each scene has a subclass, with its own settings and its built-in blocks."""
+    """A scene has a subclass, with its own settings and its built-in blocks."""
 
-    blocks: ClassVar[Mapping[str, Callable[[Any], Block]]]  # from the prior
-    models: ClassVar[tuple[str, ...]]  # those that the report runs unless others are named
-    latents: ClassVar[bool] = False  # whether a block of the experimenter's own can ask for one
+    blocks: ClassVar[Mapping[str, Callable[[Any], Block]]] = {}  # from the prior
+    models: ClassVar[tuple[str, ...]] = ()  # those that the report runs unless others are named
+    paths: ClassVar[tuple[str, ...]] = ()  # the fields of an event that name a file
 
     kind: str = "drop"
-    setting: str = "ideal"
-    reverberation: float = 0
-    noise: float | None = None
 
     @abstractmethod
     def prior(
@@ -46,13 +43,13 @@ class SceneSettings(Section):
     ) -> EventPrior:
         """The prior that the settings describe, checked against the engine's limits."""
 
-    @abstractmethod
     def digests(self, prior: Any) -> dict[str, str]:
         """Of the experimenter's files that decide the sound, by name."""
+        return {}
 
     @abstractmethod
     def restored(self, stored: dict[str, Any], prior: Any) -> Event:
-        """An event from its fields in the database, which hold no path."""
+        """An event from its fields in the database, which leave out `paths`."""
 
     @abstractmethod
     def loud_and_faint(self, prior: Any) -> Sequence[Event]:
@@ -61,3 +58,11 @@ class SceneSettings(Section):
     @abstractmethod
     def misperceived(self, event: Any, prior: Any, rng: np.random.Generator) -> Event:
         """What a simulated participant takes the event for."""
+
+
+class RoomSettings(SceneSettings):
+    """What the drop and the box share."""
+
+    setting: str = "ideal"
+    reverberation: float = 0
+    noise: float | None = None

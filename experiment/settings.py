@@ -1,7 +1,7 @@
 """The contents of `study.toml`."""
 
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     AfterValidator,
@@ -14,12 +14,15 @@ from pydantic import (
 )
 
 from ..stimuli.errors import InputError, unknown
+from ..stimuli.scenes import SCENES
 from .box_scene import BoxSettings
 from .drop_scene import DropSettings
+from .plain_scene import plain_settings
 from .scene import MaterialSettings, SceneSettings
 from .sections import Section, match_keys
 
 SCENE_SETTINGS: dict[str, type[SceneSettings]] = {"drop": DropSettings, "box": BoxSettings}
+MOST_OPTIONS = 14
 
 
 def plain_name(name: str) -> str:
@@ -37,12 +40,12 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
-Lower = BeforeValidator(lambda given: given.lower() if isinstance(given, str) else given)
+Lower = BeforeValidator(lambda given: given.strip().lower() if isinstance(given, str) else given)
+Upper = BeforeValidator(lambda given: given.strip().upper() if isinstance(given, str) else given)
 Options = Annotated[
     tuple[Annotated[str, AfterValidator(plain_name)], ...], AfterValidator(_distinct)
 ]
 Money = Annotated[Decimal, Field(ge=0, le=500, decimal_places=2)]
-Latent = Literal["shape", "specific_modulus", "restitution", "alpha", "beta", "height"]
 
 
 class BlockSettings(Section):
@@ -52,10 +55,11 @@ class BlockSettings(Section):
     instructions: str = ""  # Markdown
     # A task of the experimenter's own:
     question: str = ""
-    latent: Annotated[Latent, Lower] | None = None
-    options: Options = Field(default=(), max_length=14)
+    latent: Annotated[str, Lower] | None = None
+    options: Options = Field(default=(), max_length=MOST_OPTIONS)
     boundaries: tuple[float, ...] = ()
-    recordings: str = ""
+    recordings: str = ""  # a folder of folders, or a table
+    label_column: str = "label"  # of that table
 
     @model_validator(mode="after")
     def _enough_clips(self) -> "BlockSettings":
@@ -96,15 +100,22 @@ class RecruitSettings(Section):
     url: str = ""  # where participants reach the study
     description: str = "Listen to short sounds and answer questions about them. Needs headphones."
     minutes: int | None = Field(default=None, ge=1, le=300)
-    currency: Literal["USD", "GBP"] = "USD"
+    currency: Annotated[Literal["USD", "GBP"], Upper] = "USD"
     reward: Money = Decimal(0)
     bonus: Money = Decimal(0)
     bonus_per_correct: Annotated[Decimal, Field(ge=0, le=5)] = Decimal(0)
     min_approval_percent: int = Field(default=95, ge=0, le=100)
     min_approved: int = Field(default=0, ge=0)
-    countries: tuple[Annotated[str, Field(pattern="^[A-Z]{2}$")], ...] = ()
+    countries: tuple[Annotated[str, Field(pattern="^[A-Z]{2}$"), Upper], ...] = ()
     endpoint: str = ""  # of the service's API
     submit_to: str = ""  # a host besides MTurk's own that may take submissions
+
+    @field_validator("endpoint")
+    @classmethod
+    def _an_address(cls, given: str) -> str:
+        if given and not given.lower().startswith(("https://", "http://")):
+            raise InputError(f"{given!r} is no address; start it with https://")
+        return given
 
 
 class ReportSettings(Section):
@@ -113,7 +124,7 @@ class ReportSettings(Section):
 
 
 class Settings(Section):
-    format: Literal[1] = 1
+    format: Annotated[Literal[1], BeforeValidator(lambda given: 1 if given == "1" else given)] = 1
     title: str = Field(min_length=1, max_length=120)
     seed: int = Field(ge=0)
     consent: str = Field(min_length=1)  # Markdown
@@ -141,9 +152,10 @@ class Settings(Section):
         if not isinstance(given, dict):
             return DropSettings.model_validate(given)
         given = match_keys(given, "setting", None)
-        if (kind := str(given.get("kind", "drop")).lower()) not in SCENE_SETTINGS:
-            raise unknown("kind", kind, SCENE_SETTINGS)
-        return SCENE_SETTINGS[kind].model_validate(given | {"kind": kind})
+        if (kind := str(given.get("kind", "drop")).lower()) not in SCENES:
+            raise unknown("kind", kind, SCENES)
+        section = SCENE_SETTINGS.get(kind) or plain_settings(SCENES[kind].prior)
+        return section.model_validate(given | {"kind": kind})
 
     @field_validator("report")
     @classmethod
@@ -171,11 +183,26 @@ class Settings(Section):
             if not own and built_in.get(name, scene.kind) != scene.kind:
                 raise InputError(f'{name} needs kind = "{built_in[name]}" under [scene]')
             if not own and name not in scene.blocks:
-                raise InputError(f"{unknown('block', name, scene.blocks)}, or give it a question")
-            if block.latent and not scene.latents:
-                raise InputError(f"the {scene.kind} scene has no {block.latent}; remove {name}")
+                built = (
+                    f"{unknown('block', name, scene.blocks)}, or" if scene.blocks else f"{name}:"
+                )
+                raise InputError(f"{built} give it a question")
             if own and (name in built_in or name.startswith(("shape-", "balls-"))):
                 raise InputError(f"{name} is built in; give your own task another name")
             if own and not (block.question and bool(block.latent) != bool(block.recordings)):
                 raise InputError(f"{name} needs a question, and either a latent or recordings")
         return blocks
+
+
+def homes(key: str) -> list[str]:
+    """The sections in which `key` is a setting, where "" is the top of the file."""
+    sections: list[tuple[str, Any]] = [("scene", scene) for scene in SCENE_SETTINGS.values()]
+    for name, field in Settings.model_fields.items():
+        named = get_args(field.annotation)  # of a dict of sections
+        sections.append((f"{name}.NAME", named[-1]) if named else (name, field.annotation))
+    found = (
+        name
+        for name, kind in [("", Settings), *sections]
+        if key in getattr(kind, "model_fields", ())
+    )
+    return list(dict.fromkeys(found))

@@ -15,12 +15,15 @@ from typing import Any
 
 import httpx
 import numpy as np
+import sqlalchemy as sa
 
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
+from .database import Database
 from .design import Design
 from .facts import Signer
 from .recordings import Beeps, Recording
+from .schema import participants
 from .stages import SKIP_CHECKS
 
 _AT_ONCE = 8
@@ -67,6 +70,15 @@ def simulate(
         cause = str(error).partition("\n")[0]
         raise InputError(f"no study answers at {url} ({cause}); check `clonk serve`") from None
     return Simulation(count, sum(acknowledged), len(acknowledged), seconds)
+
+
+def finished_so_far(database: Database, design: Design) -> int:
+    """How many simulated participants have been through this design."""
+    query = sa.select(sa.func.count(participants.c.id)).filter_by(
+        kind="simulated", status="finished", design_id=design.id
+    )
+    with database.reading() as connection:
+        return connection.execute(query).scalar_one()
 
 
 def _check_clips(client: httpx.Client, design: Design) -> None:
@@ -137,4 +149,4 @@ def _respond(design: Design, item: str, block: str, observer: str) -> dict[str, 
         stimulus = design.scene.misperceived(stimulus, design.prior, rng)
     elif rng.random() < _UNRECOGNISED:
         stimulus = replace(stimulus, label=str(rng.choice(tasks[0].options)))
-    return {task.name: task.answer(stimulus) for task in tasks}
+    return {task.name: task.answer(stimulus) or str(rng.choice(task.options)) for task in tasks}

@@ -6,13 +6,14 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from .answers import NO_ANSWER, Withdrawn
+from .answers import Withdrawn
 from .database import Database, now
 from .design import Design
 from .headphones import Attempt, screening
 from .participants import Participant
 from .schema import answers, participants, records
 from .settings import Settings
+from .tasks import NO_ANSWER
 
 Stage = Literal["headphones", "trials", "questionnaire", "finished", "screened_out"]
 

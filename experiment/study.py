@@ -1,24 +1,32 @@
 """A study is a folder, and `study.toml` says what is in it."""
 
 import tomllib
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from ..stimuli.errors import InputError, unknown
-from .blocks import Block
-from .own_blocks import own_block, recordings_digest
+from .latent_block import latent_block
+from .paths import lookalike
+from .recordings_block import Selection, recordings_block, select
 from .sections import describe
-from .settings import Settings
+from .settings import Settings, homes
+from .tasks import Block
+from .toml_mistakes import explain
 
 STUDY_FILE = "study.toml"
 REPORT_PAGE = Path("report", "report.html")
 _LARGEST_FILE = 1_000_000  # bytes
 _SECONDS_PER_CLIP = 8
+_STREAMS = {"example": 1, "test": 2, "catch": 3}
 
 
 @dataclass(frozen=True)
@@ -29,15 +37,32 @@ class Study:
 
     @cached_property
     def blocks(self) -> dict[str, Block]:
-        blocks, built_in = {}, self.settings.scene.blocks
+        blocks = {}
         for name, chosen in self.settings.blocks.items():
-            block = (
-                built_in[name](self.prior)
-                if name in built_in
-                else own_block(name, chosen, self.prior, self.folder)
-            )
+            if chosen.recordings:
+                block = recordings_block(name, chosen.question, self._selections[name])
+            elif chosen.latent:
+                with _in_block(name):
+                    block = latent_block(name, chosen, self.prior)
+            else:
+                block = self.settings.scene.blocks[name](self.prior)
             blocks[name] = replace(block, instructions=chosen.instructions or block.instructions)
         return blocks
+
+    @cached_property
+    def _selections(self) -> dict[str, Selection]:
+        found: dict[str, Selection] = {}
+        for name, chosen in self.settings.blocks.items():
+            if chosen.recordings:
+                with _in_block(name):
+                    rng = self.stream(name, "test")
+                    found[name] = select(name, chosen, self.folder, found.values(), rng)
+        return found
+
+    def stream(self, block: str, role: str) -> np.random.Generator:
+        """Each block and role has its own, so a change to one leaves the others' clips alone."""
+        seeds = [self.settings.seed, zlib.crc32(block.encode()), _STREAMS[role]]
+        return np.random.default_rng(seeds)
 
     def minutes(self) -> int:
         """How long taking part should take."""
@@ -66,9 +91,8 @@ class Study:
             "questionnaire": {"__all__": {"options"}},
         }
         recordings = {
-            f"the digest of {block.recordings}": recordings_digest(self.folder / block.recordings)
-            for block in blocks.values()
-            if block.recordings
+            f"the digest of {selection.source}": selection.digest(self.folder)
+            for selection in self._selections.values()
         }
         asked = (
             {"questionnaire": ", ".join(self.settings.questionnaire)}
@@ -90,6 +114,7 @@ def study_folder(path: Path | str) -> Path:
     path = Path(path)
     folder = path.parent if path.name == STUDY_FILE else path
     if not (folder / STUDY_FILE).is_file():
+        _refuse_misnamed(folder)
         raise InputError(f"{folder} has no {STUDY_FILE}; start a study with: clonk init {folder}")
     return folder
 
@@ -106,13 +131,16 @@ def load_study(path: Path | str) -> Study:
         _ = study.blocks  # building them checks the experimenter's own
         return study
     except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+        cause = str(error)
     except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{file} is not valid TOML: {error}") from None
+        cause = "it is not UTF-8 text; save it as plain text in UTF-8"
+    except tomllib.TOMLDecodeError as error:
+        cause = explain(error, text)
+    except RecursionError:
+        cause = "its brackets are nested too deeply; check that each is closed"
     except ValidationError as error:
-        raise InputError(f"{file}: {describe(error)}") from None
+        cause = describe(error, homes)
+    raise InputError(f"{file}: {cause}")
 
 
 def init_study(folder: Path | str, template: str = "paper") -> Study:
@@ -124,9 +152,25 @@ def init_study(folder: Path | str, template: str = "paper") -> Study:
     file = Path(folder) / STUDY_FILE
     if file.exists():
         raise InputError(f"{file} already exists; edit it, or name a new folder")
+    _refuse_misnamed(file.parent)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(templates[template].read_bytes())
     return load_study(folder)
+
+
+def _refuse_misnamed(folder: Path) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; a study is a folder that holds {STUDY_FILE}")
+    if near := lookalike(folder / STUDY_FILE):
+        raise InputError(f"{folder} has {near.name} in place of {STUDY_FILE}; rename it")
+
+
+@contextmanager
+def _in_block(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"in [blocks.{name}], {error}") from None
 
 
 def _flat(sections: dict[str, Any], prefix: str = "") -> dict[str, Any]:

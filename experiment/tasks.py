@@ -1,36 +1,24 @@
-"""Tasks: a question, its options, and the function from latents to the answer.
+"""Tasks, and the blocks that ask them.
 
-That one function gives the truth, and turns an observer's estimate into the observer's answer.
+A task is a question, its options, and the function from latents to the answer. That one function
+gives the truth, and turns an observer's estimate into the observer's answer. A block is the tasks
+that are asked about the same clips, and how those clips are drawn.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
+
+import numpy as np
 
 from ..stimuli.box.shake import matching
-from ..stimuli.materials import nearest_material
-from ..stimuli.prior import Prior
-from ..stimuli.shapes import SHAPES
+from ..stimuli.scenes import Event, EventPrior
+from .recordings import Recording
 
-# The question, its explanation, and primitives to picture it.
-_ATTRIBUTES = {
-    "edge": (
-        "Does it have an edge?",
-        "An edge is a sharp line where two surfaces meet.",
-        ("cube", "cylinder", "pyramid", "sphere", "torus", "teardrop"),
-    ),
-    "curved": (
-        "Does it have a curved surface?",
-        "Any rounded part counts, even if other parts are flat.",
-        ("sphere", "cone", "capsule", "cube", "octahedron", "dodecahedron"),
-    ),
-    "pointy": (
-        "Is it pointy?",
-        "A pointy object has a tip that is sharper than the corner of a cube.",
-        ("tetrahedron", "cone", "spindle", "cube", "cylinder", "disc"),
-    ),
-}
+NO_ANSWER = ""  # scored wrong
+
+Sampler = Callable[[int, np.random.Generator], Sequence[Event | Recording]]
 
 
 @dataclass(frozen=True)
@@ -51,44 +39,19 @@ class Task:
         return credit_for(self.name)
 
 
+@dataclass(frozen=True)
+class Block:
+    title: str
+    instructions: str  # Markdown
+    tasks: tuple[Task, ...]
+    tests: Sampler
+    examples: Sampler
+    shows: Literal["shape", "fall"] | None = None  # beside each example
+    simulated: bool = True  # whether its clips are of the scene, which models can answer for
+    anchors: int = 0  # how many of the first examples stay at hand during the trials
+    told: EventPrior | None = None  # what observers know here, if more than the study's prior
+
+
 def credit_for(task: str) -> Callable[[str, str], float] | None:
     """Partial credit from 0 to 1 for a truth and a response, if the task gives any."""
     return matching if re.fullmatch(r"balls-\d", task) else None
-
-
-def shape_task(prior: Prior, attribute: str) -> Task:
-    question, explanation, shown = _ATTRIBUTES[attribute]
-    options = ("yes", "no")
-    answers = {
-        name: "yes" if getattr(shape, attribute) else "no"
-        for name, shape in {**SHAPES, **prior.shapes}.items()
-    }
-    return Task(
-        f"shape-{attribute}",
-        attribute.capitalize(),
-        question,
-        options,
-        lambda drop: answers[drop.shape],
-        explanation,
-        {option: [name for name in shown if answers[name] == option] for option in options},
-    )
-
-
-def material_task(prior: Prior) -> Task:
-    return Task(
-        "material",
-        "Material",
-        "What is it made of?",
-        tuple(prior.materials),
-        lambda drop: nearest_material(drop.constants, prior.materials),
-    )
-
-
-def height_task(prior: Prior) -> Task:
-    return Task(
-        "height",
-        "Height",
-        "Did it fall from low or from high?",
-        ("low", "high"),
-        lambda drop: "low" if drop.height < prior.heights.at(0.5) else "high",
-    )

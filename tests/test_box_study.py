@@ -56,7 +56,7 @@ def test_a_study_with_its_own_motion_can_move_and_cannot_change_once_begun(box_s
         box_study / "shake.csv", rows, "%.6f", ",", header="time,x,y,z,qx,qy,qz,qw", comments=""
     )
     usual = prepared(box_study)
-    edit(box_study, '# motion = "shake.csv"', 'motion = "shake.csv"')
+    edit(box_study, '# motion = "shake.csv"', r"motion = '.\shake.csv'")
     with connected(box_study) as client:
         Visitor(client)
     assert not usual.clips.keys() & client.design.clips.keys()
@@ -68,8 +68,17 @@ def test_a_study_with_its_own_motion_can_move_and_cannot_change_once_begun(box_s
     assert prepared(moved).clips.keys() == client.design.clips.keys()
     assert lost.exists()
     (moved / "shake.csv").write_text((moved / "shake.csv").read_text().replace("0.000", "0.001"))
-    with pytest.raises(InputError, match=r"the digest of shake\.csv"):
+    with pytest.raises(InputError, match=r"the digest of ..shake\.csv"):
         prepared(moved)
+
+
+def test_a_task_of_ones_own_can_ask_for_any_latent_of_the_box(box_study):
+    asked = '[blocks.count]\nquestion = "How many?"\nlatent = "balls"\noptions = ["1", "3"]'
+    edit(box_study, "[blocks.balls-3]", asked)
+    block = load_study(box_study).blocks["count"]
+    shakes = block.tests(6, np.random.default_rng(0))
+    assert [len(shake.materials) for shake in shakes] == [1, 3] * 3
+    assert [block.tasks[0].answer(shake) for shake in shakes] == ["1", "3"] * 3
 
 
 @pytest.mark.parametrize(
@@ -82,7 +91,11 @@ def test_a_study_with_its_own_motion_can_move_and_cannot_change_once_begun(box_s
         ('kind = "box"', 'kind = "box"\nmotion = "no.csv"', "there is no motion at"),
         ("blocks.balls-3", "blocks.balls-6", "unknown block 'balls-6'"),
         ("blocks.balls-3", "blocks.height", 'height needs kind = "drop"'),
-        ("[blocks.balls-3]", '[blocks.x]\nquestion = "?"\nlatent = "beta"', "has no beta"),
+        (
+            "[blocks.balls-3]",
+            '[blocks.x]\nquestion = "?"\nlatent = "beta"\noptions = ["a", "b"]',
+            "unknown latent 'beta'",
+        ),
     ],
 )
 def test_a_mistake_in_the_file_is_named(box_study, old, new, said):

@@ -2,20 +2,25 @@
 
 import copy
 import random
+import sys
 import types
 from contextlib import suppress
 from decimal import Decimal
 from itertools import count
 
+import openpyxl
 import pytest
 import services
 from conftest import Visitor, clonk, connected, edit, sql
 
+from clonk.cli.demo import simulate_study
 from clonk.experiment.erase import erase
 from clonk.experiment.recruiting import campaign
+from clonk.experiment.recruiting.codes import read_codes
 from clonk.experiment.recruiting.mturk import MTurk
 from clonk.experiment.recruiting.payroll import pay
 from clonk.experiment.recruiting.prolific import Prolific
+from clonk.server import serving
 from clonk.stimuli.errors import InputError
 
 FAKES = {"mturk": services.MTurk, "prolific": services.Prolific}
@@ -254,6 +259,7 @@ def test_a_bonus_of_another_amount_is_asked_about(study, worked):
 def test_a_live_launch_needs_a_current_server_and_freezes_the_design(study, service):
     with connected(study) as stale:
         edit(study, "seed = 2017", "seed = 5")
+        simulate_study(study, 1)  # with a server of its own, which is not the one that people reach
         with pytest.raises(InputError, match="restart the server"):
             campaign.launch(study, yes, live=True)
         with connected(study):
@@ -262,6 +268,48 @@ def test_a_live_launch_needs_a_current_server_and_freezes_the_design(study, serv
     edit(study, "seed = 5", "seed = 6")
     with pytest.raises(InputError, match="has begun with seed = 5"):
         campaign.extend(study, yes, 30)
+
+
+@only["prolific"]
+@pytest.mark.parametrize(
+    ("served", "launched"),
+    [
+        ('"link"', '"prolific"'),
+        ("a whim", "voluntary"),
+        ("participants = 2 ", "participants = 20 "),
+    ],
+)
+def test_nobody_is_recruited_for_a_server_with_an_older_recruiter_consent_or_quota(
+    study, service, served, launched
+):
+    edit(study, launched, served)
+    with serving(study):
+        edit(study, served, launched)
+        with pytest.raises(InputError, match="restart the server"):
+            campaign.launch(study, yes, live=True)
+    assert service.ours() == []
+    with serving(study):
+        edit(study, "reward = 2.50", "reward = 3")  # which no server acts on
+        campaign.launch(study, yes, live=True)
+    assert service.places() == 20
+
+
+@only["prolific"]
+def test_a_mistyped_exclusion_or_a_file_of_codes_stops_a_payment(study, worked):
+    with pytest.raises(InputError, match="leave out --codes"):
+        pay(study, yes, "C0123456789")
+    edit(study, "[exclude]", '[exclude]\nobservers = ["p002"]')
+    for command in (pay, campaign.extend):
+        with pytest.raises(InputError, match="p002, who has not taken part"):
+            command(study, yes)
+    assert worked.approved == worked.bonuses == []
+
+
+@only["mturk"]
+def test_mturk_names_its_extra(study, service, monkeypatch):
+    monkeypatch.setitem(sys.modules, "boto3", None)
+    with pytest.raises(InputError, match="MTurk needs the 'mturk' extra"):
+        campaign.status(study)
 
 
 def test_a_links_quota_follows_the_study_file_after_its_launch(study):
@@ -304,6 +352,8 @@ def test_a_second_payer_or_a_restored_ledger_pays_nobody_twice(study, worked):
 
 def test_extend_replaces_the_excluded_and_status_and_stop_follow_the_launch(study, worked):
     edit(study, "[exclude]", '[exclude]\nobservers = ["p0001", "p0003"]')
+    with serving(study):  # a restart, so that their places are free
+        pass
     for _ in range(2):
         campaign.extend(study, yes)
         assert worked.places() == 22
@@ -396,3 +446,44 @@ def test_a_plain_link_pays_each_valid_code_once_and_can_be_closed(study, tmp_pat
         assert halfway.finish()["stage"] == "finished"
         campaign.extend(study, yes, 60)
         assert Visitor(client).items
+
+
+def test_codes_are_checked_in_a_study_that_pays_nothing(study, client):
+    code = Visitor(client).finish()["exit"]["code"]
+    checked = pay(study, yes, f"{code}, C0123456789")
+    assert {who: entry.assignment for who, entry in checked.owed_nothing.items()} == {"p0001": code}
+    assert [entry.assignment for entry in checked.unmatched] == ["C0123456789"]
+
+
+CODES = ["C01AB23CD45", "CABCDEFABCD", "C1234567890"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
+def test_codes_are_found_in_text_as_it_is_saved_and_typed(tmp_path, encoding):
+    typed = 'cOlab23cd45\r\nZoë;“CABCDEFABCD”\tcompleted\rcode_C1234567890,"C01AB23CD45."'
+    (tmp_path / "codes.txt").write_bytes(typed.encode(encoding))
+    assert read_codes(str(tmp_path / "codes.txt")).split() == CODES
+
+
+def test_codes_are_found_on_every_sheet_of_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append([CODES[0]])
+    book.active.append(["Ann", 5, f" {CODES[1]}"])
+    book.create_sheet("late").append([None, CODES[2]])
+    book.save(tmp_path / "codes.XLSX")
+    assert read_codes(tmp_path / "codes.XLSX").split() == CODES
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "cause"),
+    [
+        ("codes.csv", 0, "holds no completion code"),
+        ("codes.docx", 9, "save it as text, CSV or xlsx"),
+        ("codes.xlsx", 9, "not an Excel workbook"),
+        ("codes.txt", 20_000_001, "more than 20 MB"),
+    ],
+)
+def test_a_file_that_gives_no_codes_is_named(tmp_path, name, size, cause):
+    (tmp_path / name).write_bytes(bytes(size))
+    with pytest.raises(InputError, match=cause):
+        read_codes(tmp_path / name)

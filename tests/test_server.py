@@ -130,7 +130,9 @@ def test_examples_strangers_and_oversized_bodies_store_nothing(study, client, ru
     assert visitor.answer(example.item, example.truths).status_code == 400
     assert client.post("api/answers", content=b"{", headers=visitor.headers).status_code == 400
     with socket.create_connection(("127.0.0.1", client.base_url.port)) as connection:
-        connection.sendall(b"POST /api/answers HTTP/1.1\r\nContent-Length: 300000\r\n\r\n")
+        connection.sendall(
+            b"POST /api/answers HTTP/1.1\r\nHost: x\r\nContent-Length: 300000\r\n\r\n"
+        )
         assert connection.recv(12) == b"HTTP/1.1 413"  # before any of the body is sent
     visitor.headers = {"Authorization": "Bearer " + "0" * 32}
     assert visitor.answer(visitor.items[-1], {"height": "low"}).status_code == 401

@@ -1,6 +1,7 @@
 """Study files, and the clips that they lead to."""
 
 import hashlib
+import sys
 from collections import Counter
 
 import numpy as np
@@ -69,10 +70,35 @@ def test_clip_files_hold_the_engines_samples_to_16_bits(study):
         ("clips = 4", "clips = 10000000", "blocks.shape.clips should be less than or equal to"),
         ("clips = 4", 'clips = "many"', "blocks.shape.clips should be a valid integer"),
         ("seed = 2017", "", "seed is missing"),
-        ("seed = 2017", "seed = ", "not valid TOML.*line 8"),
+        ("seed = 2017", "seed = ", "line 8, `seed =`: give it a value"),
         ("seed = 2017", "self = 2017", "unknown setting 'self'"),
         ("format = 1", "format = 2", "format should be 1"),
         ('["unsupervised"]', '"unsupervised"', "report.models should be a list"),
+        ('"within"', "“within”", "line 5.*curly quotes"),
+        ('"within"', '"within”', "curly quotes"),
+        ('"within"', "within", "put text in quotes"),
+        ("and material from", '"and" material from', r"each quote within the text as \\"),
+        ('page.\n"""', "page.", "never closed"),
+        ("# reward = 5.00", "reward = 5,00", "`reward = 5,00`: write numbers as 1234.5"),
+        ("# reward = 5.00", 'reward = "5,00"', "recruit.reward should .* written as 1234.5"),
+        ("# reward = 5.00", "reward = $5", "without its unit"),
+        ("# reward = 5.00", "reward = .5", "as 0.5"),
+        ("# reward = 5.00", 'endpoint = "x.example"', "start it with https://"),
+        ("# [scene]", "[scene]\nheights = [0,9, 1,5]", "write decimals with a point"),
+        ("# [scene]", "[scene]\nheights = 1.0, 2.0", "square brackets"),
+        ("# [scene]", "[scene]\nheights = [1, 2\nsize = 1", "list above this line"),
+        ("# [scene]", "[scene]\nnoise = −60", "plain hyphen"),
+        ("# [scene]", "[scene]\nnoise = false", "scene.noise: false is no value"),
+        ("# [scene]", '[scene]\nshapes = ["my\\mug.stl"]', "write / in a path"),
+        ("catch_trials = 0", "catch_trials = true", "true is no value"),
+        ("catch_trials = 0", "catch trials = 0", "cannot hold spaces"),
+        ("seed = 2017", "seed: 2017", "write = between"),
+        ("seed = 2017", "seed\u00a0= 2017", "no-break space"),
+        ("seed = 2017", "seed = 2017\nseed = 1", "line 9, `seed = 1`: this is given twice"),
+        ("seed = 2017", "seed = 1\nSeed = 1", "'seed' is given twice"),
+        ("blocks.height", "blocks.shape", "given twice"),
+        ("# size =", "size =", r"in \[recruit\], size is out of place; it belongs under \[scene\]"),
+        ("[report]", '[report]\ndatabase = ""', "belongs above the first section"),
     ],
 )
 def test_a_mistyped_study_file_gets_one_line_that_names_the_cause(study, old, new, message):
@@ -85,9 +111,37 @@ def test_a_mistyped_study_file_gets_one_line_that_names_the_cause(study, old, ne
 def test_a_study_file_from_windows_or_in_other_case_is_the_same_study(study):
     clean, file = load_study(study).settings, study / "study.toml"
     edit(study, "blocks.shape", "Blocks.Shape")
-    edit(study, "seed =", "SEED =")
+    edit(study, "seed = 2017", 'SEED = "2017"')
+    edit(study, "format = 1", 'format = "1"')
+    edit(study, "catch_trials = 0", "catchTrials = false")
+    edit(study, "max_focus_losses = 20", "max-focus-losses = 20.0")
+    edit(study, '"link"', '"Link "\ncurrency = "usd"\nreward = "0.00"')
     file.write_text(file.read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
     assert load_study(file).settings == clean
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_another_encoding_is_named(study, encoding):
+    file = study / "study.toml"
+    file.write_text(file.read_text(encoding="utf-8") + "# café", encoding=encoding)
+    with pytest.raises(InputError, match="save it as plain text in UTF-8"):
+        load_study(study)
+
+
+@pytest.mark.parametrize("name", ["study.toml.txt", "Study.TOML"])
+def test_a_misnamed_study_file_is_pointed_out_and_never_shadowed(study, name):
+    file = (study / "study.toml").rename(study / name)
+    for action in (load_study, init_study):
+        with pytest.raises(InputError, match=f"has {name} in place of study.toml; rename it"):
+            action(str(study))
+    with pytest.raises(InputError, match="a study is a folder"):
+        load_study(file)
+
+
+def test_postgresql_names_its_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    with pytest.raises(InputError, match="PostgreSQL needs the 'postgres' extra"):
+        Database(tmp_path, "postgresql:///x")
 
 
 def test_init_never_replaces_a_study_file(study):

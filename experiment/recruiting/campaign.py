@@ -11,16 +11,17 @@ import sqlalchemy as sa
 from ...stimuli.errors import InputError, unknown
 from ..database import Database, open_database
 from ..design import Design, prepare
-from ..exclusion import exclusion
+from ..exclusion import exclusion, refuse_strangers
 from ..facts import read_facts, write_fact
 from ..participants import quota_of
 from ..places import clips_of_place, update_statuses
 from ..schema import participants
+from ..served import refuse_stale_server
 from ..study import Study, load_study
 from .link import Link
 from .mturk import MTurk
 from .prolific import Prolific
-from .service import Recruiter
+from .service import Offer, Recruiter
 
 RECRUITERS: dict[str, type[Recruiter]] = {"link": Link, "mturk": MTurk, "prolific": Prolific}
 
@@ -56,25 +57,20 @@ def launch(study: Path | str, confirm: Confirm, live: bool = False) -> str:
         total = recruiter.study.settings.assignment.participants
         if total is None:
             raise InputError("set assignment.participants to the number of people you want")
-        return _publish(recruiter, total, confirm)
+        return _publish(recruiter, recruiter.offer(), total, confirm)
 
 
 def extend(study: Path | str, confirm: Confirm, quota: int | None = None) -> str:
     """Publish enough places to end with `quota` usable people, by default the present quota."""
     with recruiting(study) as recruiter:
         offer, (counts, present) = recruiter.offer(), _tally(recruiter)
-        if not offer.published and not isinstance(recruiter, Link):
-            raise InputError("nothing is published yet; run `clonk recruit launch` first")
         wanted = quota or present or 0
         if wanted < (present or 0):
             raise InputError(
                 f"the quota is already {present}; to end early, use `clonk recruit stop`"
             )
-        if isinstance(recruiter, Link):
-            return _publish(recruiter, wanted, confirm)
-        return _publish(
-            recruiter, offer.published + wanted - counts["usable"] - offer.open, confirm, wanted
-        )
+        total = recruiter.total_for(wanted, counts["usable"], offer)
+        return _publish(recruiter, offer, total, confirm, wanted)
 
 
 def stop(study: Path | str) -> str:
@@ -84,20 +80,13 @@ def stop(study: Path | str) -> str:
 
 def status(study: Path | str) -> dict[str, int | str | None]:
     with recruiting(study) as recruiter:
-        offer, (counts, quota) = recruiter.offer(), _tally(recruiter)
-        handed_in = Counter(submission.status for submission in recruiter.submissions())
-        remote = {
-            "places published": offer.published,
-            "places open": offer.open,
-            "awaiting approval": handed_in["submitted"],
-            "approved": handed_in["approved"],
-        }
+        counts, quota = _tally(recruiter)
         names = ("usable", "excluded", "active", "dropped", "screened_out", "withdrawn")
         return {
             "recruiter": recruiter.where(),
             "database": recruiter.database.name,
             "quota": quota,
-            **({} if isinstance(recruiter, Link) else remote),
+            **recruiter.status(),
             **{name.replace("_", " "): counts[name] for name in names},
         }
 
@@ -111,15 +100,12 @@ def totals(recruiter: Recruiter, to_participants: Decimal, fees: Decimal) -> str
     )
 
 
-def _publish(recruiter: Recruiter, total: int, confirm: Confirm, quota: int | None = None) -> str:
+def _publish(
+    recruiter: Recruiter, offer: Offer, total: int, confirm: Confirm, quota: int | None = None
+) -> str:
     study, database = recruiter.study, recruiter.database
     design = prepare(study, database)
-    with database.reading() as connection:
-        if read_facts(connection).get("served design", str(design.id)) != str(design.id):
-            raise InputError(
-                "the study file has changed since it was last served; restart the server"
-            )
-    offer = recruiter.offer()
+    refuse_stale_server(study, database)
     more = total - offer.published
     if more > 0 and not confirm(_quotation(recruiter, design, more)):
         raise InputError("not confirmed, so nothing was published")
@@ -130,8 +116,8 @@ def _publish(recruiter: Recruiter, total: int, confirm: Confirm, quota: int | No
     outcome = (
         recruiter.publish(total)
         if more > 0
-        else f"Nothing to add: {offer.published} places are published, and {offer.open} are open. "
-        "`clonk recruit extend` replaces those that end without a usable person."
+        else f"Nothing to add: {offer.published} places are published already. "
+        "`clonk recruit status` counts who has taken them."
     )
     if quota is not None and recruiter.live:
         write_fact(database, "quota", str(quota))
@@ -162,6 +148,7 @@ def _tally(recruiter: Recruiter) -> tuple[Counter[str], int | None]:
     settings, counts = recruiter.study.settings, Counter[str]()
     update_statuses(recruiter.database, settings)
     with recruiter.database.reading() as connection:
+        refuse_strangers(connection, settings.exclude)
         quota = quota_of(settings, read_facts(connection))
         for row in connection.execute(sa.select(participants).filter_by(kind="human")):
             outcome = "excluded" if exclusion(row, settings.exclude) else "usable"

@@ -1,17 +1,16 @@
 """A plain link. Each finisher gets a code of their own, and you pay them yourself."""
 
-import re
 from decimal import Decimal
 from typing import Any
 
+from ...stimuli.errors import InputError
 from ..facts import read_facts, write_fact
 from ..participants import quota_of
+from .codes import codes_in
 from .service import Cost, Entry, Offer, Recruiter, Submission
 
 
 class Link(Recruiter):
-    handed_in = ""  # any text that holds the codes which people gave you
-
     def entry(self, query: dict[str, str], required: bool) -> Entry:
         return Entry()
 
@@ -30,6 +29,13 @@ class Link(Recruiter):
         places = (quota_of(self.study.settings, facts) or 0) if facts.get("closed") == "" else 0
         return Offer(places, places)
 
+    def total_for(self, quota: int, usable: int, offer: Offer) -> int:
+        return quota
+
+    def status(self) -> dict[str, int | str]:
+        with self.database.reading() as connection:
+            return {"link": "closed" if read_facts(connection).get("closed") else "open"}
+
     def cost(self, places: int) -> Cost:
         return Cost(places * self.settings.reward, Decimal(0))
 
@@ -44,11 +50,13 @@ class Link(Recruiter):
         return "The link is closed."
 
     def submissions(self) -> list[Submission]:
-        # Near misses are taken too, so that a mistyped code is reported and not passed over.
-        codes = dict.fromkeys(
-            re.findall(r"\bC(?=[A-Z]*\d)[0-9A-Z]{8,12}\b|\bC[A-F]{10}\b", self.handed_in.upper())
-        )
-        return [Submission(Entry(None, code), "submitted", self.settings.reward) for code in codes]
+        return []  # people give their codes to the experimenter
+
+    def claims(self, codes: str) -> list[Submission]:
+        if not codes:
+            raise InputError("give --codes a file that holds the codes which people handed in")
+        reward = self.settings.reward
+        return [Submission(Entry(None, code), "submitted", reward) for code in codes_in(codes)]
 
     def approve(self, submission: Submission) -> None:
         """Nothing to send: the payroll's own record is the approval."""

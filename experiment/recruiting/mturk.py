@@ -1,15 +1,13 @@
 """Amazon Mechanical Turk, through boto3."""
 
 import re
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
-from importlib.util import find_spec
 from typing import Any
 from xml.sax.saxutils import escape
 
-from ...stimuli.errors import InputError
+from ...stimuli.errors import InputError, require_extra
 from .service import Cost, Entry, Offer, Recruiter, Refused, ServiceError, Submission, entry_from
 
 _LIVE = "https://mturk-requester.us-east-1.amazonaws.com"
@@ -45,7 +43,8 @@ class MTurk(Recruiter):
         code = self.sign("code", entry.worker)[:10].upper()
         fields = {"assignmentId": entry.assignment, "code": code}
         text = "Submit the HIT to be paid. If that fails, come back to this page and try again."
-        return {"text": text, "code": code, "form": {"action": action, "fields": fields}}
+        form = {"action": action, "fields": fields}
+        return {"text": text, "code": code, "form": form, "button": "Submit the HIT"}
 
     def where(self) -> str:
         return f"MTurk {'live' if self.live else 'sandbox'}, {self._endpoint}"
@@ -108,7 +107,7 @@ class MTurk(Recruiter):
                 Decimal(hit["Reward"]),
             )
             for hit in self._hits().values()
-            for found in self._pages("list_assignments_for_hit", "Assignments", HITId=hit["HITId"])
+            for found in self._list("list_assignments_for_hit", "Assignments", HITId=hit["HITId"])
             if found["AssignmentStatus"] != "Rejected"
         ]
 
@@ -128,7 +127,7 @@ class MTurk(Recruiter):
         return sum(each, Decimal(0))
 
     def has_bonus(self, submission: Submission, amount: Decimal) -> bool:
-        paid = self._pages(
+        paid = self._list(
             "list_bonus_payments", "BonusPayments", AssignmentId=submission.entry.assignment
         )
         return any(self.label in bonus["Reason"] for bonus in paid)
@@ -148,9 +147,9 @@ class MTurk(Recruiter):
             if not self.has_bonus(submission, amount):
                 raise
 
-    def close(self) -> None:
-        if "_client" in vars(self):
-            self._client.close()
+    def paid_kind(self) -> str:
+        """Sandbox workers are previews, and nobody else is ever paid as one."""
+        return "human" if self.live else "preview"
 
     def _submit_host(self, query: dict[str, str]) -> str:
         host = query.get("turkSubmitTo", "").rstrip("/")
@@ -168,7 +167,7 @@ class MTurk(Recruiter):
         """This study's HITs, by the number of their first place."""
         return {
             int(hit["RequesterAnnotation"].removeprefix(self._prefix)): hit
-            for hit in self._pages("list_hits", "HITs")
+            for hit in self._list("list_hits", "HITs")
             if hit.get("RequesterAnnotation", "").startswith(self._prefix)
         }
 
@@ -221,7 +220,7 @@ class MTurk(Recruiter):
 
         def find() -> str | None:
             search = {"Query": name, "MustBeRequestable": False, "MustBeOwnedByCaller": True}
-            types = self._pages("list_qualification_types", "QualificationTypes", **search)
+            types = self._list("list_qualification_types", "QualificationTypes", **search)
             return next(
                 (found["QualificationTypeId"] for found in types if found["Name"] == name), None
             )
@@ -260,23 +259,25 @@ class MTurk(Recruiter):
 
     @cached_property
     def _client(self) -> Any:
-        if find_spec("boto3") is None:
-            raise InputError("MTurk needs the 'mturk' extra: pip install '.[mturk]'")
+        require_extra("mturk", "MTurk")
         import boto3
         from botocore.config import Config
 
         config = Config(
             retries={"mode": "standard", "max_attempts": 6}, connect_timeout=10, read_timeout=30
         )
-        return boto3.Session().client(
-            "mturk", "us-east-1", endpoint_url=self._endpoint, config=config
-        )
+        return boto3.client("mturk", "us-east-1", endpoint_url=self._endpoint, config=config)
 
     def _call(self, operation: str, **parameters: Any) -> dict[str, Any]:
         client = self._client
         from botocore.exceptions import BotoCoreError, ClientError
 
         try:
+            if client.can_paginate(operation):
+                pages = client.get_paginator(operation).paginate(
+                    PaginationConfig={"PageSize": 100}, **parameters
+                )
+                return pages.build_full_result()
             return getattr(client, operation)(**parameters)
         except ClientError as error:
             reply = error.response
@@ -290,14 +291,8 @@ class MTurk(Recruiter):
                 f"MTurk's {operation} failed: {str(error).splitlines()[0]}"
             ) from None
 
-    def _pages(self, operation: str, key: str, **parameters: Any) -> Iterator[dict]:
-        token: dict[str, str] = {}
-        while True:
-            page = self._call(operation, MaxResults=100, **parameters, **token)
-            yield from page.get(key, [])
-            if not page.get("NextToken"):
-                return
-            token = {"NextToken": page["NextToken"]}
+    def _list(self, operation: str, key: str, **parameters: Any) -> list[dict]:
+        return self._call(operation, **parameters).get(key, [])
 
 
 def _end(hits: dict[int, dict]) -> int:

@@ -10,10 +10,9 @@ import sqlalchemy as sa
 
 from ...stimuli.errors import InputError
 from ...stimuli.parallel import Progress, silent
-from ..exclusion import exclusion, pseudonym
+from ..exclusion import exclusion, pseudonym, refuse_strangers
 from ..schema import answers, participants, payments
 from .campaign import Confirm, recruiting, totals
-from .link import Link
 from .service import Entry, Recruiter, Refused, ServiceError, Submission
 
 
@@ -31,6 +30,7 @@ class Payroll:
     database: str
     paid: list[Payment] = field(default_factory=list)
     earlier: list[Payment] = field(default_factory=list)  # made by a former run
+    owed_nothing: dict[str, Entry] = field(default_factory=dict)  # valid, in an unpaid study
     unmatched: list[Entry] = field(default_factory=list)  # handed in without having finished
     unconfirmed: dict[str, Entry] = field(default_factory=dict)  # finished, but not handed in
 
@@ -45,16 +45,14 @@ def pay(
 ) -> Payroll:
     """Approve everyone whom both sides know to have finished, and send their bonuses.
 
-    `codes` is for a plain link. `was_paid` and `was_not_paid` settle bonuses that were in doubt.
+    For a plain link, `codes` is text that holds the codes handed in, as from `read_codes`.
+    `was_paid` and `was_not_paid` settle bonuses that were in doubt.
     """
     with recruiting(study) as recruiter:
-        if isinstance(recruiter, Link):
-            if not codes:
-                raise InputError("give --codes a file that holds the codes which people handed in")
-            recruiter.handed_in = codes
+        claims = recruiter.claims(codes)
         _settle(recruiter, set(was_paid), set(was_not_paid))
         payroll = Payroll(recruiter.database.name)
-        due = _due(recruiter, payroll)
+        due = _due(recruiter, claims, payroll)
         if not due:
             return payroll
         amounts, kinds = [payment.amount for payment in due], [payment.kind for payment in due]
@@ -70,41 +68,43 @@ def pay(
         return payroll
 
 
-def _due(recruiter: Recruiter, payroll: Payroll) -> list[Payment]:
-    # Sandbox workers are previews, and nobody else is ever paid as one.
-    kind = "human" if recruiter.live or recruiter.settings.service != "mturk" else "preview"
+def _due(recruiter: Recruiter, claims: list[Submission], payroll: Payroll) -> list[Payment]:
+    kind = recruiter.paid_kind()
     right = (
         sa.select(sa.func.count())
         .where(answers.c.participant_id == participants.c.id, answers.c.response == answers.c.truth)
         .scalar_subquery()
     )
     with recruiter.database.reading() as connection:
+        refuse_strangers(connection, recruiter.study.settings.exclude)
         query = sa.select(participants, right.label("correct")).filter_by(
             kind=kind, status="finished"
         )
         finished = {Entry(row.worker, row.assignment): row for row in connection.execute(query)}
-        ledger = {
-            (row.participant_id, row.kind): row for row in connection.execute(sa.select(payments))
-        }
-
+        ledger: dict[int, dict[str, Any]] = {}
+        for row in connection.execute(sa.select(payments)):
+            ledger.setdefault(row.participant_id, {})[row.kind] = row
         erased = sa.select(participants.c.assignment).filter_by(status="withdrawn")
         settled = {Entry(None, code) for code in connection.scalars(erased)}
 
     due, doubtful = [], []
-    for submission in recruiter.submissions():
+    for submission in claims:
         person = finished.pop(submission.entry, None)
         if person is None:
             if submission.status == "submitted" and submission.entry not in settled:
                 payroll.unmatched.append(submission.entry)
             continue
-        for what, amount in (("reward", submission.reward), ("bonus", _bonus(recruiter, person))):
-            entered = ledger.get((person.id, what))
-            state, amount = (
-                (entered.state, Decimal(entered.cents) / 100) if entered else (None, amount)
-            )
-            payment = Payment(person.id, pseudonym(kind, person.id), what, amount, submission)
+        observer = pseudonym(kind, person.id)
+        entered = ledger.get(person.id, {})
+        earned = {"reward": submission.reward, "bonus": _bonus(recruiter, person)}
+        earned |= {what: Decimal(row.cents) / 100 for what, row in entered.items()}
+        if not any(earned.values()):
+            payroll.owed_nothing[observer] = submission.entry
+        for what, amount in earned.items():
             if not amount:
                 continue
+            payment = Payment(person.id, observer, what, amount, submission)
+            state = entered[what].state if what in entered else None
             # The service is asked even with nothing in the ledger, which may be from a backup.
             shown = state == "paid" or _shown(recruiter, payment)
             if shown:
@@ -123,7 +123,7 @@ def _due(recruiter: Recruiter, payroll: Payroll) -> list[Payment]:
     payroll.unconfirmed = {
         pseudonym(kind, row.id): entry
         for entry, row in finished.items()
-        if (row.id, "reward") not in ledger
+        if "reward" not in ledger.get(row.id, {})
     }
     return due
 
@@ -182,7 +182,7 @@ def _settle(recruiter: Recruiter, was_paid: set[str], was_not_paid: set[str]) ->
         numbers = connection.scalars(
             sa.select(payments.c.participant_id).filter_by(state="sending")
         )
-        doubtful = {pseudonym("human", number): number for number in numbers}
+        doubtful = {pseudonym(recruiter.paid_kind(), number): number for number in numbers}
         for observer in sorted(was_paid | was_not_paid):
             if observer not in doubtful or observer in was_paid & was_not_paid:
                 raise InputError(

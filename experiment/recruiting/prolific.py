@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import Any, Literal
 
 import httpx
 
@@ -18,6 +18,10 @@ _PLACEHOLDERS = (
     "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 )
 _LEAST_HOURLY = {"GBP": 6, "USD": 8}
+_HANDED_IN: dict[str, Literal["submitted", "approved"]] = {
+    "AWAITING REVIEW": "submitted",
+    "APPROVED": "approved",
+}
 _ATTEMPTS = 6
 
 
@@ -25,11 +29,9 @@ class Prolific(Recruiter):
     repeats_bonus_safely = False  # its payment call pays again if it is repeated
 
     def entry(self, query: dict[str, str], required: bool) -> Entry:
-        return (
-            entry_from(query, "PROLIFIC_PID", "SESSION_ID", required, "Prolific")
-            if required
-            else Entry()
-        )
+        if not required:
+            return Entry()
+        return entry_from(query, "PROLIFIC_PID", "SESSION_ID", required, "Prolific")
 
     def exit(self, entry: Entry, query: dict[str, str], finished: bool) -> dict[str, Any]:
         code = self._code(finished)
@@ -42,6 +44,7 @@ class Prolific(Recruiter):
             "text": text,
             "code": code,
             "link": f"https://app.prolific.com/submissions/complete?cc={code}",
+            "button": "Back to Prolific",
         }
 
     def where(self) -> str:
@@ -52,15 +55,11 @@ class Prolific(Recruiter):
         study = self._published()
         if study is None:
             return Offer(0, 0)
-        places, statuses = (
-            study["total_available_places"],
-            [_status(s) for s in self._listed(study)],
-        )
+        places = study["total_available_places"]
+        statuses = [_status(found) for found in self._listed(study)]
         if study["status"] != "ACTIVE":
             return Offer(places, statuses.count("ACTIVE") + statuses.count("RESERVED"))
-        return Offer(
-            places, max(places - statuses.count("AWAITING REVIEW") - statuses.count("APPROVED"), 0)
-        )
+        return Offer(places, max(places - sum(map(statuses.count, _HANDED_IN)), 0))
 
     def cost(self, places: int) -> Cost:
         study, settings = self._published(), self.settings
@@ -91,9 +90,7 @@ class Prolific(Recruiter):
                 "the study is published, so it has no draft; use `clonk recruit launch --live`"
             )
         elif total > study["total_available_places"]:
-            taken = sum(
-                _status(s) in ("ACTIVE", "AWAITING REVIEW", "APPROVED") for s in self._listed(study)
-            )
+            taken = sum(_status(s) in ("ACTIVE", *_HANDED_IN) for s in self._listed(study))
             if study["status"] != "ACTIVE" and taken < study["total_available_places"]:
                 raise Refused(
                     "the study was stopped with places left, which would open too; "
@@ -112,20 +109,14 @@ class Prolific(Recruiter):
         return "No study was open."
 
     def submissions(self) -> list[Submission]:
-        study = self._published()
-        return (
-            [
-                Submission(
-                    Entry(found["participant_id"], found["id"]),
-                    "approved" if _status(found) == "APPROVED" else "submitted",
-                    Decimal(str(study["reward"])) / 100,
-                )
-                for found in self._listed(study)
-                if _status(found) in ("AWAITING REVIEW", "APPROVED")
-            ]
-            if study
-            else []
-        )
+        if (study := self._published()) is None:
+            return []
+        reward = Decimal(str(study["reward"])) / 100
+        return [
+            Submission(Entry(found["participant_id"], found["id"]), status, reward)
+            for found in self._listed(study)
+            if (status := _HANDED_IN.get(_status(found)))
+        ]
 
     def approve(self, submission: Submission) -> None:
         path = f"submissions/{submission.entry.assignment}/"
@@ -158,10 +149,6 @@ class Prolific(Recruiter):
         except ServiceError as error:  # setting a bonus up pays nothing, however it ends
             raise Refused(str(error)) from None
         self._call("POST", f"bulk-bonus-payments/{bulk['id']}/pay/", {})
-
-    def close(self) -> None:
-        if "_client" in vars(self):
-            self._client.close()
 
     def _code(self, finished: bool) -> str:
         return self.sign("code", finished)[:8].upper()
@@ -238,7 +225,9 @@ class Prolific(Recruiter):
 
     def _call(self, method: str, path: str, body: Any = None, harmless: bool = False) -> Any:
         """A POST that may have taken effect is never repeated, unless it is `harmless`."""
+        pause = 0.0
         for attempt in range(_ATTEMPTS):
+            time.sleep(pause)
             pause = 0.1 * 3**attempt
             try:
                 reply = self._client.request(method, path, json=body)
@@ -254,11 +243,10 @@ class Prolific(Recruiter):
                 )
                 if reply.status_code == 429:
                     asked = reply.headers.get("Retry-After", "")
-                    time.sleep(min(int(asked), 60) if asked.isdigit() else pause)
+                    pause = min(int(asked), 60) if asked.isdigit() else pause
                     continue
             if isinstance(failure, Refused) or not (harmless or method != "POST"):
                 break
-            time.sleep(pause)
         raise failure
 
 

@@ -5,6 +5,7 @@ A service's own records say what has been published, so each method can be repea
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
@@ -51,7 +52,10 @@ class Submission:
 
 
 class Recruiter(ABC):
-    """With `live` false it spends nothing: it uses the service's sandbox, or makes a draft."""
+    """With `live` false it spends nothing: it uses the service's sandbox, or makes a draft.
+
+    The methods that are not abstract suit a service that counts places and takes submissions.
+    """
 
     repeats_bonus_safely = True
 
@@ -67,7 +71,10 @@ class Recruiter(ABC):
 
     @abstractmethod
     def exit(self, entry: Entry, query: dict[str, str], finished: bool) -> dict[str, Any]:
-        """The last page: `text`, and any of `code`, `link`, and `form` (`action` and `fields`)."""
+        """The last page: `text`, and perhaps a `code` and a `button`.
+
+        The button follows a `link`, or sends a `form` (`action` and `fields`).
+        """
 
     @abstractmethod
     def where(self) -> str:
@@ -106,8 +113,37 @@ class Recruiter(ABC):
     @abstractmethod
     def send_bonus(self, submission: Submission, amount: Decimal) -> None: ...
 
-    def close(self) -> None:  # noqa: B027 (not every recruiter holds a connection)
-        pass
+    def paid_kind(self) -> str:
+        """The kind of participant that this recruiter sends."""
+        return "human"
+
+    def total_for(self, quota: int, usable: int, offer: Offer) -> int:
+        """How many places must have been published in all, to end with `quota` usable people."""
+        if not offer.published:
+            raise InputError("nothing is published yet; run `clonk recruit launch` first")
+        return offer.published + quota - usable - offer.open
+
+    def status(self) -> dict[str, int | str]:
+        offer, handed_in = self.offer(), Counter(found.status for found in self.submissions())
+        return {
+            "places published": offer.published,
+            "places open": offer.open,
+            "awaiting approval": handed_in["submitted"],
+            "approved": handed_in["approved"],
+        }
+
+    def claims(self, codes: str) -> list[Submission]:
+        """Those who ask to be paid. `codes` is text that holds the codes handed in."""
+        if codes:
+            raise InputError(
+                f"{self.settings.service} collects the codes itself; leave out --codes"
+            )
+        return self.submissions()
+
+    def close(self) -> None:
+        """Close the connection that a subclass keeps as its cached `_client`, if it was made."""
+        if "_client" in vars(self):
+            vars(self)["_client"].close()
 
     def public_url(self) -> str:
         url = self.settings.url
