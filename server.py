@@ -17,11 +17,12 @@ from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 from clonk.experiment.dashboard import dashboard_views
-from clonk.experiment.database import open_database
+from clonk.experiment.database import Database, open_database
 from clonk.experiment.design import Design, prepare
-from clonk.experiment.facts import Signer, write_fact
+from clonk.experiment.facts import Signer
 from clonk.experiment.participants import Door
 from clonk.experiment.recruiting.campaign import recruiter_for
+from clonk.experiment.served import note_served
 from clonk.experiment.study import load_study
 from clonk.experiment.views import experiment_views
 from clonk.stimuli.errors import InputError
@@ -38,6 +39,7 @@ class Running:
     url: str
     design: Design
     sign: Signer
+    database: Database
 
 
 class _Channel(HTTPChannel):
@@ -62,17 +64,24 @@ class _Channel(HTTPChannel):
                 self.server.pull_trigger()
 
 
-def create_app(study: Path | str, report: Path | None = None, progress: Progress = silent) -> Flask:
+def create_app(
+    study: Path | str,
+    report: Path | str | None = None,
+    progress: Progress = silent,
+    public: bool = True,
+) -> Flask:
     """Migrate the database, render missing clips and return the app.
 
     A `report` file is served to anyone at /report, so leave it out for a real study.
+    `public` is False for a server that no recruited person will reach.
     """
     loaded = load_study(study)
     database = open_database(loaded)
     try:
         design = prepare(loaded, database, progress)
         recruiter = recruiter_for(loaded, database)
-        write_fact(database, "served design", str(design.id))
+        if public:
+            note_served(loaded, database)
     except BaseException:
         database.close()
         raise
@@ -97,7 +106,7 @@ def create_app(study: Path | str, report: Path | None = None, progress: Progress
 
         @app.get("/report")
         def show_report() -> Response:
-            return send_file(report.resolve())
+            return send_file(Path(report).resolve())
 
     return app
 
@@ -107,12 +116,13 @@ def serving(
     study: Path | str,
     host: str = LOOPBACK,
     port: int = 0,
-    report: Path | None = None,
+    report: Path | str | None = None,
     progress: Progress = silent,
+    public: bool = True,
 ) -> Iterator[Running]:
     """Serve a study from other threads while the block runs. Port 0 takes any free port."""
     with listen(host, port) as listener:
-        app = create_app(study, report, progress)
+        app = create_app(study, report, progress, public)
         door = app.extensions["door"]
         logging.getLogger("waitress").addFilter(_without_addresses)
         # Waitress warns whenever a request waits for a thread, which is ordinary here.
@@ -144,7 +154,8 @@ def serving(
         try:
             name = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
             address = f"[{name}]" if ":" in name else name
-            yield Running(f"http://{address}:{listener.getsockname()[1]}/", door.design, door.sign)
+            url = f"http://{address}:{listener.getsockname()[1]}/"
+            yield Running(url, door.design, door.sign, door.database)
         finally:
             stop.set()
             loop.join()
