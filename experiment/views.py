@@ -1,7 +1,9 @@
 """The routes that participants' browsers use."""
 
+import gzip
 import io
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request
@@ -15,10 +17,11 @@ from .exclusion import pseudonym
 from .headphones import CHECKS, EXAMPLE_LAYOUT, check_sound
 from .participants import Door, Participant, TurnedAway
 from .script import LONGEST_TEXT, shape_mesh, study_script
-from .stages import QUESTIONNAIRE, SKIP_CHECKS, advance
+from .stages import QUESTIONNAIRE, SKIP_CHECKS, Standing, advance
 from .study import Study
 
 _TOKEN_LENGTHS = range(32, 129)
+_PACKET = 1400  # bytes
 _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'"
 
 
@@ -48,6 +51,7 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
     )
     settings, design, folder = study.settings, door.design, study.folder.resolve()
     script = study_script(study, design)
+    modules = sorted(path.name for path in Path(views.root_path).glob("static/*.js"))
     mesh = lru_cache(maxsize=64)(partial(shape_mesh, design))
     recorder = Recorder(door.database, design)
     standing = partial(advance, door.database, settings, design)
@@ -56,15 +60,13 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
     def holder(token: str) -> Participant:
         return door.find(token) or abort(401, "not enrolled")
 
-    def layout(participant: Participant, step: str) -> str | None:
-        attempt = standing(participant).attempt
-        return attempt.layouts(participant.key).get(step) if attempt else None
+    def layouts(participant: Participant, found: Standing) -> dict[str, str]:
+        return found.attempt.layouts(participant.key) if found.attempt else {}
 
     @views.get("/")
     def page() -> tuple[str, dict[str, str]]:
-        return render_template("index.html", title=settings.title), {
-            "Content-Security-Policy": _POLICY
-        }
+        html = render_template("index.html", title=settings.title, modules=modules)
+        return html, {"Content-Security-Policy": _POLICY}
 
     @views.get("/api/study")
     def describe_study() -> dict[str, Any]:
@@ -100,7 +102,7 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
             "stage": found.stage,
         }
         if found.attempt is not None:
-            steps = found.attempt.layouts(participant.key)
+            steps = layouts(participant, found)
             reply["check"] = vars(CHECKS[found.attempt.check]) | vars(found.attempt)
             reply["steps"] = [{"step": step, "answered": step in found.done} for step in steps]
         elif found.stage == "trials":
@@ -125,20 +127,23 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
     @views.get("/api/checks/<step>.wav")
     def check(step: str) -> Response:
         name, _, rest = step.partition("-")
-        found = (
-            EXAMPLE_LAYOUT
-            if rest == "example" and name in CHECKS
-            else layout(holder(_token()), step)
-        )
-        return _wav(io.BytesIO(check_sound(name, found or abort(404))), "no-store")
+        if rest == "example" and name in CHECKS:
+            layout = EXAMPLE_LAYOUT
+        else:
+            participant = holder(_token())
+            layout = layouts(participant, standing(participant)).get(step) or abort(404)
+        return _wav(io.BytesIO(check_sound(name, layout)), "no-store")
 
     @views.post("/api/checks/<step>")
     def save_check(step: str) -> dict[str, Any]:
         participant, choice = holder(_token()), _Choice.model_validate_json(request.data)
-        if layout(participant, step) or (step == SKIP_CHECKS and participant.kind != "human"):
+        found = standing(participant)
+        steps = layouts(participant, found)
+        if step in steps or (step == SKIP_CHECKS and participant.kind != "human"):
             recorder.save_record(participant, step, choice.model_dump())
-            standing(participant)
-        elif step not in standing(participant).done:
+            if steps.keys() <= found.done | {step}:
+                standing(participant)  # a failure is recorded even if the page is closed now
+        elif step not in found.done:
             raise InputError("that is not a step of your headphone check")
         return {"saved": step}
 
@@ -153,6 +158,7 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
         standing(participant)
         return {"saved": QUESTIONNAIRE}
 
+    views.after_request(_compressed)
     views.register_error_handler(HTTPException, lambda e: (jsonify(error=e.description), e.code))
     views.register_error_handler(
         Withdrawn, lambda e: (jsonify(error="You have withdrawn from this study."), 403)
@@ -161,6 +167,17 @@ def experiment_views(study: Study, door: Door) -> Blueprint:
     views.register_error_handler(InputError, lambda e: (jsonify(error=str(e)), 400))
     views.register_error_handler(ValidationError, lambda e: (jsonify(error=_malformed(e)), 400))
     return views
+
+
+def _compressed(response: Response) -> Response:
+    """Text that fills more than a packet. Never a sound, whose size would hint at its answer."""
+    large = response.status_code == 200 and (response.content_length or 0) > _PACKET
+    if large and response.mimetype != "audio/wav" and request.accept_encodings["gzip"]:
+        response.direct_passthrough = False
+        response.set_data(gzip.compress(response.get_data(), compresslevel=6))
+        response.content_encoding = "gzip"
+        response.vary.add("Accept-Encoding")
+    return response
 
 
 def _wav(file: BinaryIO, caching: str) -> Response:

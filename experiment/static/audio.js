@@ -1,9 +1,16 @@
-// Loading and playing clips, one at a time.
+// Loading and playing sounds, one at a time.
 
+import { notify } from "./dom.js";
 import { request } from "./network.js";
 
-const KEPT_CLIPS = 32;
+const KEPT_SOUNDS = 32;
+const SOUNDS_AHEAD = 12;
+const WAIT_FOR_DEVICE_MS = 3000;
+const NO_DEVICE = "No sound can be played. Connect your headphones, then reload the page.";
+
 const loaded = new Map();
+let lastInLine = Promise.resolve();
+let upcoming;
 let context;
 let playing;
 
@@ -22,14 +29,37 @@ export function latency() {
   return audioContext().outputLatency || 0;
 }
 
-/** A clip by its item, or any other sound by its `path` and the `headers` that it needs. */
-export function load(item, { path = `clips/${item}.wav`, headers } = {}) {
-  if (!loaded.has(item)) {
-    const decode = async (response) => audioContext().decodeAudioData(await response.arrayBuffer());
-    loaded.set(item, request(path, { headers }, decode));
-    if (loaded.size > KEPT_CLIPS) loaded.delete(loaded.keys().next().value);
+/** A sound is its `path`, and any `headers` that the request for it needs. */
+export function clip(item) {
+  return { path: `clips/${item}.wav` };
+}
+
+/** Sounds come one after another. Sharing a slow link, they would all come late. */
+export function load({ path, headers }) {
+  const decode = async (response) => audioContext().decodeAudioData(await response.arrayBuffer());
+  const download = () => request(path, { headers }, decode);
+  const buffer = loaded.get(path) ?? (lastInLine = lastInLine.then(download, download));
+  loaded.delete(path); // so that the one unused for longest is first
+  loaded.set(path, buffer);
+  if (loaded.size > KEPT_SOUNDS) loaded.delete(loaded.keys().next().value);
+  return buffer;
+}
+
+/** Load the first of the sounds to come, giving way to any that a page asks for meanwhile. */
+export async function loadAhead(sounds) {
+  upcoming = sounds;
+  for (const sound of sounds.slice(0, SOUNDS_AHEAD)) {
+    // A refusal matters only to the page that plays the sound.
+    if (upcoming === sounds) await load(sound).catch(() => {});
   }
-  return loaded.get(item);
+}
+
+/** Without a sound device, Firefox neither starts nor says why. */
+async function wake() {
+  const timer = setTimeout(() => notify(NO_DEVICE), WAIT_FOR_DEVICE_MS);
+  await audioContext().resume();
+  clearTimeout(timer);
+  notify(NO_DEVICE, false);
 }
 
 /**
@@ -38,7 +68,7 @@ export function load(item, { path = `clips/${item}.wav`, headers } = {}) {
  */
 export function play(buffer) {
   stop();
-  audioContext().resume();
+  wake();
   // Lets an iPhone play although its ringer switch is off.
   if (navigator.audioSession) navigator.audioSession.type = "playback";
   const source = new AudioBufferSourceNode(audioContext(), { buffer });

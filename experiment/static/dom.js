@@ -24,7 +24,13 @@ export function capitalised(text) {
   return text[0].toUpperCase() + text.slice(1);
 }
 
-/** Show a message above the page, or hide it with "". */
-export function notify(message) {
-  document.getElementById("notice").textContent = message;
+const notices = new Set();
+
+/** Show a message above the page, or take it away again. */
+export function notify(message, shown = true) {
+  if (shown) notices.add(message);
+  else notices.delete(message);
+  const [notice, text] = [document.getElementById("notice"), [...notices].join(" ")];
+  // A screen reader would read the same text out again.
+  if (notice.textContent !== text) notice.textContent = text;
 }

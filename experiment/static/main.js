@@ -1,6 +1,6 @@
 // The timeline. The server says which stage comes next, judging by what it has stored.
 
-import { load } from "./audio.js";
+import { clip, loadAhead } from "./audio.js";
 import { build, notify } from "./dom.js";
 import { Refused, request } from "./network.js";
 import * as pages from "./pages.js";
@@ -8,19 +8,35 @@ import { Participant } from "./participant.js";
 import { ListenPlugin } from "./plugin-listen.js";
 import { PagePlugin } from "./plugin-page.js";
 
-const LOAD_AHEAD = 2;
 const INTERVALS = ["first", "second", "third"];
 
 window.addEventListener("unhandledrejection", () => {
   notify("Something went wrong. Your answers so far are kept: please reload the page.");
 });
 
-const study = await request("api/study");
+const display = document.getElementById("stage");
+const jsPsych = initJsPsych({ display_element: display, use_webaudio: false });
 const participant = new Participant();
+const study = await request("api/study");
+const volumes = study.volume.map(clip);
 const timeline = [];
 let volumeIsSet = false;
 
-const page = (make, hooks = {}) => ({ type: PagePlugin, page: make, ...hooks });
+const page = (make, more) => ({ type: PagePlugin, page: make, ...more });
+const listen = (sound, more) => ({ type: ListenPlugin, sound, sounds: [sound], ...more });
+const isOpen = (trial) => !trial.answered;
+
+/** Steps that each start by loading their own `sounds`, and then those of the steps after. */
+function loadingAhead(steps) {
+  const loading = steps.map((step, index) => ({
+    ...step,
+    on_start() {
+      step.on_start?.();
+      loadAhead(steps.slice(index).flatMap(({ sounds = [] }) => sounds));
+    },
+  }));
+  return { timeline: loading };
+}
 
 function showProgress(label, done, total) {
   Object.assign(document.getElementById("progress"), { hidden: false, max: total, value: done });
@@ -28,70 +44,71 @@ function showProgress(label, done, total) {
 }
 
 function volume() {
-  const needed = volumeIsSet ? [] : [page(() => pages.volumePage(study))];
+  const needed = volumeIsSet ? [] : [page(() => pages.volumePage(volumes), { sounds: volumes })];
   volumeIsSet = true;
   return needed;
 }
 
 function headphones({ check, steps }) {
-  const fetch = (step) => load(step, { path: `api/checks/${step}.wav`, headers: participant.headers });
+  const soundOf = (step) => ({ path: `api/checks/${step}.wav`, headers: participant.headers });
   const tasks = [{ name: "interval", question: check.question, options: INTERVALS }];
-  const open = steps.filter(({ answered }) => !answered).map(({ step }) => step);
-  let skipped = false;
+  const example = soundOf(`${check.check}-example`);
 
-  const introduction = page(() => pages.headphonesPage(check, participant.kind !== "human"), {
-    on_start: () => [`${check.check}-example`, open[0]].forEach(fetch),
+  const maySkip = participant.kind !== "human";
+  const introduction = page(() => pages.headphonesPage(check, example, maySkip), {
+    sounds: [example],
     async on_finish({ response }) {
-      skipped = response === "skip";
-      if (skipped) await participant.save("api/checks/skip-headphones", { interval: 1 });
+      if (response !== "skip") return;
+      jsPsych.abortCurrentTimeline();
+      await participant.save("api/checks/skip-headphones", { interval: 1 });
     },
   });
-  const trials = open.map((step, position) => ({
-    type: ListenPlugin,
-    item: step,
-    block: { tasks, examples: [], anchors: 0 },
-    title: `Headphone check: ${steps.length - open.length + position + 1} of ${steps.length}`,
-    on_start: () => open.slice(position, position + 2).forEach(fetch),
-    save: ({ responses }) =>
-      participant.save(`api/checks/${step}`, { interval: INTERVALS.indexOf(responses.interval) + 1 }),
-  }));
-  return [...volume(), introduction, { timeline: trials, conditional_function: () => !skipped }];
+  const listening = steps.filter(isOpen).map((trial) =>
+    listen(soundOf(trial.step), {
+      block: { tasks, examples: [], anchors: 0 },
+      title: `Headphone check: ${steps.indexOf(trial) + 1} of ${steps.length}`,
+      save({ responses }) {
+        const interval = INTERVALS.indexOf(responses.interval) + 1;
+        return participant.save(`api/checks/${trial.step}`, { interval });
+      },
+    }),
+  );
+  return [...volume(), introduction, ...listening];
 }
 
 function trials({ trials: all }) {
   const blocks = study.blocks.filter(({ name }) => all.some((trial) => trial.block === name));
 
-  function blockTimeline(block, index) {
+  function blockSteps(block, index) {
     const own = all.filter((trial) => trial.block === block.name);
-    const open = own.filter((trial) => !trial.answered);
 
-    function arriveAt(position) {
-      const answered = all.filter((trial) => trial.answered).length;
+    function on_start() {
+      const answered = all.length - all.filter(isOpen).length;
       showProgress(`Part ${index + 1} of ${blocks.length}`, answered, all.length);
-      for (const { item } of open.slice(position, position + 1 + LOAD_AHEAD)) load(item);
     }
 
+    const examples = block.examples.map(({ item }) => clip(item));
     const introduction = [
-      page(() => pages.instructionsPage(block, study.beeps), { on_start: () => arriveAt(0) }),
-      page(() => pages.examplesPage(block)),
+      page(() => pages.instructionsPage(block, study.beeps), { on_start }),
+      page(() => pages.examplesPage(block), { sounds: examples }),
     ];
-    const listening = open.map((trial, position) => ({
-      type: ListenPlugin,
-      item: trial.item,
-      block,
-      beeps: study.beeps,
-      title: `${block.title}: sound ${own.indexOf(trial) + 1} of ${own.length}`,
-      on_start: () => arriveAt(position),
-      save(data) {
-        trial.answered = true;
-        return participant.save("api/answers", data);
-      },
-    }));
-    return open.length === own.length ? [...introduction, ...listening] : listening;
+    const listening = own.filter(isOpen).map((trial) =>
+      listen(clip(trial.item), {
+        block,
+        beeps: study.beeps,
+        title: `${block.title}: sound ${own.indexOf(trial) + 1} of ${own.length}`,
+        on_start,
+        save(data) {
+          trial.answered = true;
+          return participant.save("api/answers", { item: trial.item, ...data });
+        },
+      }),
+    );
+    return own.every(isOpen) ? [...introduction, ...listening] : listening;
   }
 
-  const begun = all.some((trial) => trial.answered);
-  return [...(begun ? [page(() => build("resume"))] : volume()), ...blocks.flatMap(blockTimeline)];
+  const opening = all.every(isOpen) ? volume() : [page(() => build("resume"))];
+  return [...opening, ...blocks.flatMap(blockSteps)];
 }
 
 function questionnaire() {
@@ -110,6 +127,7 @@ function exit(progress) {
 
 function consent() {
   return page(() => pages.consentPage(study), {
+    on_start: () => loadAhead(volumes),
     on_finish({ response }) {
       const declined = page(() => build("declined"));
       timeline.push(response === "agree" ? saving(() => participant.enrol()) : declined);
@@ -127,7 +145,7 @@ async function nextStage(first) {
     await first?.();
     const progress = await participant.progress();
     const stage = progress && { headphones, trials, questionnaire }[progress.stage];
-    if (stage) timeline.push(...stage(progress), saving());
+    if (stage) timeline.push(loadingAhead(stage(progress)), saving());
     else if (progress) timeline.push(exit(progress));
     else timeline.push(consent());
   } catch (error) {
@@ -138,4 +156,5 @@ async function nextStage(first) {
 
 await nextStage(() => participant.arrive(study.key));
 document.getElementById("preview").hidden = participant.kind !== "preview";
-await initJsPsych({ display_element: "stage", use_webaudio: false }).run(timeline);
+display.replaceChildren();
+await jsPsych.run(timeline);

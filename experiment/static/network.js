@@ -4,7 +4,7 @@ import { notify } from "./dom.js";
 
 const TIMEOUT_MS = 30000;
 const LONGEST_PAUSE_MS = 4000;
-const RETRYING = "The connection was lost. Please keep this page open: it is trying again.";
+const RETRYING = "No connection. Please keep this page open: it is trying again.";
 
 let failing = 0;
 
@@ -41,6 +41,6 @@ export async function request(path, options = {}, read = (response) => response.
       await new Promise((wake) => setTimeout(wake, Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS)));
     }
   } finally {
-    if (failures > 0 && --failing === 0) notify("");
+    if (failures > 0 && --failing === 0) notify(RETRYING, false);
   }
 }

@@ -1,5 +1,6 @@
 // The pages around the trials. Each function returns what the page plugin shows.
 
+import { clip } from "./audio.js";
 import { build, capitalised, formatted, paragraphs } from "./dom.js";
 import { Player } from "./player.js";
 import { choice } from "./questions.js";
@@ -9,9 +10,9 @@ export function consentPage(study) {
   return build("consent", { text: formatted(study.consent), minutes: String(study.minutes) });
 }
 
-export function volumePage(study) {
+export function volumePage(sounds) {
   const cards = ["Loud sound", "Faint sound"].map((name, index) => {
-    const player = new Player(study.volume[index], name);
+    const player = new Player(sounds[index], name);
     return { player, ...build("example", { labels: paragraphs([name]), player: player.button }) };
   });
   return withPlayers("volume", cards, {});
@@ -42,14 +43,14 @@ export function exampleCard(block, { item, truths, shape, fall }) {
   const labels = block.tasks.map(({ name, label }) =>
     block.tasks.length > 1 ? `${label}: ${truths[name]}` : capitalised(truths[name]),
   );
-  const player = new Player(item, `example: ${labels.join(", ")}`);
+  const player = new Player(clip(item), `example: ${labels.join(", ")}`);
   const shown = fall ? fallAnimation(shape, fall, player) : shape ? picture(shape) : [];
   const contents = { picture: shown, labels: paragraphs(labels), player: player.button };
   return { player, ...build("example", contents) };
 }
 
-export function headphonesPage(check, maySkip) {
-  const player = new Player(`${check.check}-example`, "the example");
+export function headphonesPage(check, example, maySkip) {
+  const player = new Player(example, "the example");
   const page = withPlayers("headphones", [{ player, root: player.button }], {
     text: check.instructions,
   });
@@ -60,7 +61,7 @@ export function headphonesPage(check, maySkip) {
 
 export function questionnairePage(questions) {
   const form = questions.map(({ name, question, options, longest }) => {
-    if (options.length > 0) return Object.assign(choice(name, question, options), { disabled: false });
+    if (options.length > 0) return choice(name, question, options);
     const { root, slots } = build("free-text", { question });
     Object.assign(slots.reply, { name, maxLength: longest });
     return root;
@@ -69,10 +70,11 @@ export function questionnairePage(questions) {
 }
 
 export function exitPage({ stage, observer, exit = { text: "You can close this page." } }) {
-  const page = build("exit", { observer, text: exit.text, code: exit.code ?? "" });
+  const { text, code = "", button = "" } = exit;
+  const page = build("exit", { observer, text, code, link: button, submit: button });
   const { slots } = page;
   for (const outcome of ["finished", "screened_out"]) slots[outcome].hidden = outcome !== stage;
-  slots.code.hidden = !exit.code;
+  slots.code.hidden = !code;
   Object.assign(slots.link, { hidden: !exit.link, href: exit.link ?? "" });
   slots.submit.hidden = !exit.form;
   if (exit.form) slots.form.action = exit.form.action;

@@ -3,7 +3,7 @@
 import { Refused, request } from "./network.js";
 import { store } from "./store.js";
 
-const WAIT_FOR_SAVE_MS = 1500;
+const WAIT_FOR_SAVE_MS = 500;
 
 function newToken() {
   const bytes = crypto.getRandomValues(new Uint8Array(16));

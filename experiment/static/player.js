@@ -1,4 +1,4 @@
-// A button that plays one clip and knows whether it has been heard.
+// A button that plays one sound and knows whether it has been heard.
 
 import { load, play } from "./audio.js";
 import { build } from "./dom.js";
@@ -12,7 +12,7 @@ export class Player extends EventTarget {
   #name;
 
   /** Emits "play", with `detail` as `play` returns it, and "heard". */
-  constructor(item, name = "") {
+  constructor(sound, name) {
     super();
     const { root, slots } = build("player");
     this.button = root;
@@ -20,7 +20,7 @@ export class Player extends EventTarget {
     this.#name = name;
     this.#show("loading");
     root.addEventListener("click", () => this.#play());
-    load(item).then((buffer) => {
+    load(sound).then((buffer) => {
       this.#buffer = buffer;
       this.#show("ready");
     });
@@ -44,7 +44,7 @@ export class Player extends EventTarget {
     const labels = { loading: "Loading…", ready: "Play", playing: "Playing…", heard: "Replay" };
     this.button.dataset.state = state;
     this.#label.textContent = labels[state];
-    this.button.setAttribute("aria-label", `${labels[state]} ${this.#name}`.trim());
+    this.button.setAttribute("aria-label", `${labels[state]} ${this.#name}`);
     this.button.setAttribute("aria-disabled", state === "loading");
   }
 }

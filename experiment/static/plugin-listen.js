@@ -13,8 +13,8 @@ export class ListenPlugin {
     name: "clonk-listen",
     version: "1.0.0",
     parameters: {
-      /** The clip. */
-      item: { type: ParameterType.STRING, default: undefined },
+      /** What is played, as `load` takes it. */
+      sound: { type: ParameterType.OBJECT, default: undefined },
       /** The block, as the server describes it: its tasks, examples and anchors. */
       block: { type: ParameterType.OBJECT, default: undefined },
       /** The page's heading. */
@@ -25,7 +25,6 @@ export class ListenPlugin {
       save: { type: ParameterType.FUNCTION, default: undefined },
     },
     data: {
-      item: { type: ParameterType.STRING },
       /** The chosen option, by task. Empty for "I heard beeps". */
       responses: { type: ParameterType.OBJECT },
       /** Milliseconds on the audio clock from the start of the first play to the answer. */
@@ -37,8 +36,8 @@ export class ListenPlugin {
     },
   };
 
-  async trial(display, { item, block, title, beeps, save }) {
-    const player = new Player(item, "the sound");
+  async trial(display, { sound, block, title, beeps, save }) {
+    const player = new Player(sound, "the sound");
     const questions = new Questions(block.tasks);
     let focus_losses = 0;
     const anchors = block.examples.slice(0, block.anchors).map((e) => exampleCard(block, e).root);
@@ -82,7 +81,7 @@ export class ListenPlugin {
       });
     });
     const rt_ms = Math.round(1000 * (now() - player.firstStartedAt));
-    const data = { item, responses, rt_ms, plays: player.plays, focus_losses };
+    const data = { responses, rt_ms, plays: player.plays, focus_losses };
     stop();
     over.abort();
     form.inert = true;

@@ -2,12 +2,15 @@
 
 import { build, capitalised } from "./dom.js";
 
-/** A disabled group of radio buttons. `nextKey` gives each its number key. */
-export function choice(name, question, values, nextKey) {
-  const options = values.map((value) => {
-    const { root, slots } = build("option", { label: capitalised(value), key: nextKey?.() ?? "" });
+const LAST_KEY = 9;
+
+/** A group of radio buttons, whose number keys count from any `firstKey`. */
+export function choice(name, question, values, firstKey = Infinity) {
+  const options = values.map((value, index) => {
+    const key = firstKey + index;
+    const { root, slots } = build("option", { label: capitalised(value), key });
     Object.assign(root.querySelector("input"), { name, value });
-    slots.key.hidden = !nextKey;
+    if (key > LAST_KEY) slots.key.remove();
     return root;
   });
   return build("question", { question, options }).root;
@@ -25,10 +28,9 @@ export class Questions {
     this.#asked = tasks.map(({ name, question, options, picks = [], choices }) => {
       const [first, values] = [keys + 1, picks.length > 0 ? choices : options];
       keys += values.length;
-      const groups = (picks.length > 0 ? picks : [question]).map((legend, index) => {
-        let key = first;
-        return choice(index ? `${name} ${index}` : name, legend, values, () => String(key++));
-      });
+      const groups = (picks.length > 0 ? picks : [question]).map((legend, index) =>
+        choice(`${name} ${index}`, legend, values, first),
+      );
       const element = picks.length > 0 ? build("picks", { question, groups }).root : groups[0];
       return { name, groups, element, first, last: keys };
     });
