@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+AXE := .venv/node_modules/axe-core
 
 .PHONY: demo test lint benchmark programs
 
@@ -19,24 +20,31 @@ lint: .venv/installed-dev
 	cd .venv/source && ../bin/lint-imports --config ../../pyproject.toml --no-cache
 
 benchmark: .venv/installed-dev
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/saves.py
-	$(BIN)/python benchmarks/box_speed.py
-	$(BIN)/python benchmarks/report_speed.py
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
-# The tests use a real Chromium and a real PostgreSQL. Missing ones come from Debian if they can.
-APT := [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update -qq && apt-get install -y -qq
+# The tests use a real Chromium, Firefox and PostgreSQL. Missing ones come from Debian if they can.
+APT := [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update -qq \
+	&& apt-get install -y -qq --no-install-recommends
 
-programs: .venv/installed-dev
+programs: .venv/installed-dev $(AXE)
 	@command -v "$${CHROMIUM:-chromium}" >/dev/null \
 	|| command -v chromium-browser >/dev/null \
 	|| command -v google-chrome >/dev/null \
 	|| { $(APT) chromium; } \
 	|| $(BIN)/playwright install chromium
+	@command -v "$${FIREFOX:-firefox}" >/dev/null \
+	|| { $(APT) firefox-esr; } \
+	|| { echo "The tests need Firefox: install it, or set FIREFOX to its program."; exit 1; }
 	@command -v initdb >/dev/null \
 	|| ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 \
 	|| { $(APT) postgresql; } \
 	|| { echo "The tests need PostgreSQL: install it, with initdb on the PATH."; exit 1; }
+
+$(AXE): | $(BIN)/python
+	@command -v npm >/dev/null \
+	|| { $(APT) npm; } \
+	|| { echo "The tests need axe-core, which npm fetches: install npm."; exit 1; }
+	npm install --silent --no-save --no-audit --prefix .venv axe-core@4.14.1
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
