@@ -10,6 +10,7 @@ from .trials import TaskSheet
 from .wording import some
 
 MOST_OPTIONS, MOST_TASKS, MOST_MODELS, MOST_OBSERVERS = 120, 100, 40, 50_000
+MOST_ITEMS = 100_000
 MOST_CELLS = 20_000_000  # observers or sweeps, times items, in one task
 
 
@@ -26,6 +27,7 @@ def sheets_of(trials: pd.DataFrame, layout: Layout, notes: list[str]) -> list[Ta
 
 
 def _sheet(name: str, rows: pd.DataFrame, layout: Layout, notes: list[str]) -> TaskSheet:
+    _at_most(MOST_ITEMS, rows["item"].nunique(), f"items in {name}")
     items = in_order(rows["item"].unique())
     truths = rows.drop_duplicates("item").set_index("item")["truth"].astype(str)[items]
     truths.index = pd.Index(items)

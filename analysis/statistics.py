@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -135,22 +136,22 @@ class Confusions:
 
     @cached_property
     def _parts(self) -> tuple[np.ndarray, ...]:
+        """A mistake is a wrong response to an item: who made each, its item, and two summations."""
         answers, options = self.answers, self.answers.options
         wrong = ~answers.is_right & (answers.response != BLANK)
         mistakes, which = np.unique(
             answers.item[wrong] * options + answers.response[wrong], return_inverse=True
         )
-        made = scipy.sparse.csr_array(
-            (np.ones(len(which)), (answers.observer[wrong], which)),
-            (answers.observers, len(mistakes)),
-        )
+        made = _ones(which, answers.observer[wrong], (len(mistakes), answers.observers))
         item, response = np.divmod(mistakes, options)
         cell = np.searchsorted(self.cells, answers.truths[item] * options + response)
-        into_cells = scipy.sparse.csr_array(
-            (np.ones(len(cell)), (np.arange(len(cell)), cell)), (len(cell), len(self.cells))
+        items = np.arange(len(answers.truths))
+        return (
+            made.toarray() if made.nnz > 0.03 * np.prod(made.shape) else made,
+            item,
+            _ones(cell, np.arange(len(cell)), (len(self.cells), len(cell))),
+            _ones(answers.truths, items, (options, len(items))),
         )
-        dense = made.nnz > 0.03 * np.prod(made.shape)
-        return made.toarray() if dense else made, item, into_cells, np.eye(options)[answers.truths]
 
     @property
     def width(self) -> int:
@@ -160,13 +161,16 @@ class Confusions:
         """[2, 2, resamples, cells]"""
         made, item, into_cells, into_rows = self._parts
 
-        def shares(counts: tuple[np.ndarray, np.ndarray], items: np.ndarray) -> np.ndarray:
-            rows = np.maximum((counts[1] * items) @ into_rows, _TINY)
-            cells = (counts[0] * items[:, item]) @ into_cells
-            return cells / rows[:, self.cells // self.answers.options]
+        # Resamples are the last axis here, along which sparse products and look-ups are fast.
+        def shares(counts: tuple[np.ndarray, ...], drawn: tuple[np.ndarray, ...]) -> np.ndarray:
+            rows = np.maximum(into_rows @ (counts[1] * drawn[1]), _TINY)
+            return (
+                into_cells @ (counts[0] * drawn[0]) / rows[self.cells // self.answers.options]
+            ).T
 
-        counts = [(people @ made, people @ self.answers.given) for people in weights.people]
-        return crossed(shares, counts, weights.items)
+        counts = [(made @ people.T, self.answers.given.T @ people.T) for people in weights.people]
+        drawn = [(items[item], items) for items in (w.T.copy() for w in weights.items)]
+        return crossed(shares, counts, drawn)
 
     def correlation(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Pearson's, between two sets of shares, over the rows of the classes that occur."""
@@ -174,6 +178,10 @@ class Confusions:
         return _pearson(
             count, x.sum(-1), y.sum(-1), np.vecdot(x, x), np.vecdot(y, y), np.vecdot(x, y)
         )
+
+
+def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Any:
+    return scipy.sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape)
 
 
 def confused_cells(groups: list[Answers]) -> np.ndarray:

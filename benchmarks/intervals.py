@@ -46,15 +46,16 @@ def estimates(people: Answers, model: Answers, seed: int, resamples: int) -> dic
     group, compared = compare(people, {"model": model}, *settings)
     own = perform(model, *settings) | compared["model"]
     bits = {
-        "people": yardsticks(people)["others"],
+        **yardsticks(people),
         "model": predict(model.choices[None].astype(float), people).bits,
     }
     rows = {"observer": people.observer, "item": people.item}
     answers = pd.DataFrame(rows).astype("category").apply(lambda c: c.cat.rename_categories(str))
     answers["stratum"] = strata(people.truths)[people.item]
     informed = information(answers, bits, resamples, seed)
-    group["bits"], own["bits"] = informed["people"], informed["model"]
+    group["bits"], own["bits"] = informed["others"], informed["model"]
     own["bits_gap"] = difference(own["bits"], group["bits"])
+    own["bits_beyond_truth"] = difference(own["bits"], informed["truth"])
     return {
         f"{who} {'bin' if key == ('bin', 0) else key}": estimate
         for who, found in (("people", group), ("model", own))

@@ -207,6 +207,9 @@ def test_a_model_is_compared_on_the_items_that_people_answered(report):
         ("p,human,t,a,x,x\nm,model,t,a,x,0", r"no response to t of m in .* \(0\)"),
         ("p,robot,t,a,x,x", "row 2: unknown kind 'robot'"),
         ("\n".join(f"p,human,t,{i},{i},{i}" for i in range(121)), "121 different truths"),
+        pytest.param(
+            "\n".join(f"p,human,t,{i},x,x" for i in range(100_001)), "100,001 items", id="items"
+        ),
     ],
 )
 def test_a_table_that_would_mislead_is_refused_by_name(report, tmp_path, rows, cause):
