@@ -6,6 +6,7 @@ DATA holds the folders `strikes` and `dice`, each with a `labels.csv`.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +14,17 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from clonk.model.infer import infer, infer_files
+from clonk.model.inference import Inference
 from clonk.model.recording.everyday import everyday_clip
-from clonk.model.recording.listener import Recording, hand_sized_drop
+from clonk.model.recording.listener import Recording
 from clonk.model.recording.material import material_probabilities
+from clonk.model.recording.tosses import draw_toss
 from clonk.model.weights import weights_of
 from clonk.stimuli.materials import PAPER_MATERIALS
 
 DICE = ("tetrahedron", "octahedron", "dodecahedron")  # the paper's three candidates
 SEED = 2000
+METHODS = {"by rhythm": True, "by the paper's distance": False}
 
 
 def show(name: str, truths: list[str], answers: list[str], options: int) -> None:
@@ -35,9 +39,14 @@ def show(name: str, truths: list[str], answers: list[str], options: int) -> None
     )
 
 
+def claim(result: Inference, latent: str) -> str:
+    if result.poor_fit or latent in result.unknown:
+        return "none"
+    return getattr(result.estimate, latent)
+
+
 def answers(files: list[Path], model: Recording, latent: str) -> list[str]:
-    results = infer_files(files, model, jobs=1)
-    return ["poor fit" if r.poor_fit else getattr(r.estimate, latent) for r in results]
+    return [claim(result, latent) for result in infer_files(files, model, jobs=1)]
 
 
 def real(data: Path) -> None:
@@ -48,10 +57,12 @@ def real(data: Path) -> None:
     dice = pd.read_csv(data / "dice/labels.csv")
     for shapes in (DICE, (*DICE, "cube")):
         rolls = dice[dice["shape"].isin(shapes)]
-        heard = answers(
-            [data / "dice" / name for name in rolls["file"]], Recording(shapes), "shape"
-        )
-        show(f"Real dice, {len(shapes)} shapes", list(rolls["shape"]), heard, len(shapes))
+        for method, rhythm in METHODS.items():
+            files = [data / "dice" / name for name in rolls["file"]]
+            heard = answers(files, Recording(shapes, rhythm=rhythm), "shape")
+            show(
+                f"Real dice, {len(shapes)} shapes, {method}", [*rolls["shape"]], heard, len(shapes)
+            )
 
 
 def synthetic() -> None:
@@ -59,11 +70,12 @@ def synthetic() -> None:
     truths = list(PAPER_MATERIALS) * 100
     heard = [next(iter(material_probabilities(everyday_clip(m, rng), weights))) for m in truths]
     show("Synthetic everyday sounds, material", truths, heard, len(PAPER_MATERIALS))
-    truths = list(DICE) * 20
-    drops = [hand_sized_drop(shape, rng.choice(list(PAPER_MATERIALS)), rng) for shape in truths]
-    results = [infer(drop.clip(), Recording(DICE)) for drop in drops]
-    heard = ["poor fit" if result.poor_fit else result.estimate.shape for result in results]
-    show("Synthetic dice, 3 shapes", truths, heard, len(DICE))
+    truths = list(DICE) * 50
+    tosses = [draw_toss(shape, rng.choice(list(PAPER_MATERIALS)), rng) for shape in truths]
+    clips = [replace(toss, reverberation=0.3, noise=-70).clip() for toss in tosses]
+    for method, rhythm in METHODS.items():
+        heard = [claim(infer(clip, Recording(DICE, 1, rhythm=rhythm)), "shape") for clip in clips]
+        show(f"Synthetic dice in a room, 3 shapes, {method}", truths, heard, len(DICE))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from clonk.analysis.resynthesis import plot_resynthesis
 from clonk.analysis.scene_plot import plot_drop
 from clonk.experiment.study import REPORT_PAGE
 from clonk.model.infer import infer
-from clonk.model.recording.listener import Recording, hand_sized_drop
+from clonk.model.recording.listener import Recording
+from clonk.model.recording.tosses import draw_toss
 from clonk.server import serving
 from clonk.stimuli.audio import read_clip, write_clip
 from clonk.stimuli.prior import choose_drop
@@ -38,7 +39,7 @@ GALLERY = """async (shapes) => {
 def main(study: Path) -> None:
     drop = choose_drop(3, "steel", shape="octahedron")
     plot_drop(drop, render(drop), DOCS / "drop.png")
-    die = hand_sized_drop("octahedron", "steel", np.random.default_rng(4))
+    die = draw_toss("octahedron", "steel", np.random.default_rng(4))
     with tempfile.TemporaryDirectory() as scratch:
         write_clip(file := Path(scratch, "die.wav"), die.clip())
         heard = infer(read_clip(file), Recording("tetrahedron,octahedron,dodecahedron"))

@@ -105,6 +105,14 @@ class Drop:
         return render(self)
 
 
+@dataclass(frozen=True)
+class Toss(Drop):
+    """A drop that reaches the floor with a sideways speed and a spin, as a thrown die does."""
+
+    speed: float = 0.0  # m/s
+    spin: tuple[float, float, float] = (0.0, 0.0, 0.0)  # rad/s, about the world's axes
+
+
 def check_limits(record: object, names: Iterable[str]) -> None:
     for name in names:
         value, (low, high, unit) = getattr(record, name), LIMITS[name]

@@ -8,7 +8,7 @@ from numba import njit
 
 from . import bank
 from .bullet import GRAVITY, body_over_floor
-from .drop import DURATION, LISTENERS, Drop, Quaternion
+from .drop import DURATION, LISTENERS, Drop, Quaternion, Toss
 from .errors import InputError
 from .impacts import Impacts
 
@@ -18,6 +18,7 @@ STEP_RATES = {"ideal": 300, "tabletop": 1200}
 # Holding a body up takes 0.033 m/s in each of the paper's steps, or a few times that when the
 # contact has flickered. Only larger impulses are impacts.
 QUIETEST_IMPACT = 0.13  # m/s
+_QUIETEST_TAP = 0.04  # m/s, for a toss: the tabletop's shorter steps let its tumbling be heard
 _AT_REST = 1e-6  # m²/s², twice the kinetic energy per unit mass
 
 
@@ -74,10 +75,12 @@ def _simulate(drop: Drop, recorded: list[tuple] | None) -> list[float]:
         )
     dt, steps = 1 / STEP_RATES[drop.setting], DURATION * STEP_RATES[drop.setting]
     gravity = GRAVITY / size
-    quietest = QUIETEST_IMPACT / size / dt
+    quietest, speed, spin = QUIETEST_IMPACT / size / dt, 0.0, (0.0, 0.0, 0.0)
+    if isinstance(drop, Toss):
+        quietest, speed, spin = _QUIETEST_TAP / size / dt, drop.speed / size, drop.spin
     reach = float((np.linalg.norm(solid.hull[:, :3], axis=1) + solid.hull[:, 3]).max())
     inertia = solid.inertia.tolist()
-    ceiling = gravity * height / size
+    ceiling = gravity * height / size + _kinetic_energy((speed, 0, 0), spin, orientation, inertia)
 
     def free_fall(n: int) -> tuple[tuple, tuple]:
         # Position and velocity after Bullet's semi-implicit Euler steps.
@@ -94,7 +97,7 @@ def _simulate(drop: Drop, recorded: list[tuple] | None) -> list[float]:
         pose, motion = pybullet.getBasePositionAndOrientation, pybullet.getBaseVelocity
         position, velocity = free_fall(step)
         pybullet.resetBasePositionAndOrientation(body, position, orientation, client)
-        pybullet.resetBaseVelocity(body, velocity, (0, 0, 0), client)
+        pybullet.resetBaseVelocity(body, (speed, 0, velocity[2]), spin, client)
         aloft_until = step
         while step < steps:
             advance(client)

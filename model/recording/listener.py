@@ -1,52 +1,36 @@
 """The model for real recordings (Zhang et al. 2017, section 5.2)."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 
-from ...stimuli.drop import Drop
+from ...stimuli.drop import Drop, Toss
 from ...stimuli.fall import fall
-from ...stimuli.materials import PAPER_MATERIALS, Material
-from ...stimuli.prior import PAPER, Range, sample_rotation
+from ...stimuli.prior import sample_rotation
 from ...stimuli.render import sound
 from ...stimuli.shapes import SHAPES
 from ..doubt import not_impacts
-from ..inference import Inference, shares
+from ..inference import Inference
 from ..metropolis import check_sweeps, cooling, gaussian_step, metropolis
-from ..onsets import impact_starts, noise_level
 from ..registry import candidate_shapes
 from ..weights import weights_of
 from .energy import earth_movers_distance, from_first_impact, temporal_energy
 from .material import material_probabilities
+from .rhythm import has_rhythm, shape_probabilities
+from .tosses import RANGES, draw_toss, placed
 
-_RANGES = {
-    "size": Range(0.012, 0.12, log=True),  # m
-    "gap": Range(0.01, 0.4, log=True),  # m; the height less the size
-    "restitution": Range(0.35, 0.9),
-}
-_DRAWS, _VOTERS = 240, 12
-_FEWEST_BOUNCES = 3
+_STARTS = 60  # draws, of which the nearest starts the chain
 _TEMPERATURE = 0.01  # s, at the start
 _distance = attrgetter("distance")
 
 
-class _StandIn(Drop):
-    """A real throw bounces less than a clean drop, so the restitution must not rename it."""
-
-    @property
-    def constants(self) -> Material:
-        return next(
-            material for material in PAPER_MATERIALS.values() if material.density == self.density
-        )
-
-
 @dataclass(frozen=True)
 class _Hypothesis:
-    drop: Drop
+    drop: Toss
     target: np.ndarray
 
     @cached_property
@@ -59,13 +43,14 @@ class _Hypothesis:
 class Recording:
     """Material from the timbre, and shape from the rhythm of a hand-sized solid on a table.
 
-    Any shape can be made to match any rhythm by a lucky rotation. So the shape is decided by a
-    vote of the nearest among many draws from the prior, and the chain then refines the best draw.
+    The paper's chain then fits a toss to the recording's energy over time. With `rhythm` False its
+    distance also chooses the shape, as in the paper, but a lucky toss lets any shape come near.
     """
 
     shapes: Sequence[str] | str = tuple(SHAPES)
     sweeps: int = 20
     weights: Path | str | None = None  # of the ear for material
+    rhythm: bool = True
 
     def __post_init__(self) -> None:
         check_sweeps(self.sweeps)
@@ -80,51 +65,35 @@ class Recording:
         }
         material = next(iter(beliefs["material"]))
         target = temporal_energy(from_first_impact(samples))
-        # One strike has no rhythm, and so says nothing about the shape.
-        bounces = len(impact_starts(samples, noise_level(samples))) >= _FEWEST_BOUNCES
-        rounds = _DRAWS // len(self.shapes) if bounces and len(self.shapes) > 1 else 2
-        drawn = [hand_sized_drop(s, material, rng) for _ in range(rounds) for s in self.shapes]
-        tried = sorted((_Hypothesis(drop, target) for drop in drawn), key=_distance)
-        if bounces:
-            # Nearer draws count for more, and every candidate starts with a little.
-            voters = [*(h.drop.shape for h in tried[:_VOTERS]), *self.shapes]
-            votes = np.r_[
-                np.linspace(1.5, 0.5, _VOTERS)[: len(tried)],
-                [3 / len(self.shapes)] * len(self.shapes),
-            ]
-            beliefs["shape"] = shares(voters, votes)
-            tried = [h for h in tried if h.drop.shape == next(iter(beliefs["shape"]))]
+        bounces, shapes = has_rhythm(samples), list(self.shapes)
+        if bounces and self.rhythm:
+            beliefs["shape"] = shape_probabilities(samples, shapes)
+            shapes = [next(iter(beliefs["shape"]))]
+        rounds = _STARTS if bounces else 1
+        drawn = [draw_toss(shape, material, rng) for _ in range(rounds) for shape in shapes]
 
-        history = [state := tried[0]]
+        history = [state := min((_Hypothesis(toss, target) for toss in drawn), key=_distance)]
         for sweep in range(self.sweeps):
             temperature = _TEMPERATURE * cooling(sweep, self.sweeps)
-            for latent in (*_RANGES, "rotation"):
+            for latent in (*RANGES, "rotation"):
                 propose = partial(_propose, latent, rng)
                 state = metropolis(state, propose, _distance, temperature, rng)
             history.append(state)
+        claimed = {"material", "shape"} if bounces else {"material"}
         return Inference(
             tuple(h.drop for h in history),
             tuple(h.distance for h in history),
             beliefs,
-            unknown=tuple(name for name in state.drop.latents() if name not in beliefs),
+            unknown=tuple(name for name in state.drop.latents() if name not in claimed),
         )
 
 
-def hand_sized_drop(shape: str, material: str, rng: np.random.Generator) -> Drop:
-    """A draw from this model's prior."""
-    drop = _StandIn(**asdict(PAPER.sample(rng, shape).made_of(material)))
-    return _placed(drop, **{name: span.at(rng.random()) for name, span in _RANGES.items()})
-
-
 def _propose(latent: str, rng: np.random.Generator, state: _Hypothesis) -> _Hypothesis:
-    drop = state.drop
+    toss = state.drop
     if latent == "rotation":
-        return _Hypothesis(replace(drop, rotation=sample_rotation(rng)), state.target)
-    values = {"size": drop.size, "gap": drop.height - drop.size, "restitution": drop.restitution}
-    span = _RANGES[latent]
+        return _Hypothesis(replace(toss, rotation=sample_rotation(rng)), state.target)
+    values = {name: getattr(toss, name) for name in RANGES if name != "gap"}
+    values["gap"] = toss.height - toss.size
+    span = RANGES[latent]
     values[latent] = span.at(gaussian_step(span.fraction(values[latent]), 0.1, rng))
-    return _Hypothesis(_placed(drop, **values), state.target)
-
-
-def _placed(drop: Drop, size: float, gap: float, restitution: float) -> Drop:
-    return replace(drop, setting="tabletop", size=size, height=size + gap, restitution=restitution)
+    return _Hypothesis(placed(toss, **values), state.target)
