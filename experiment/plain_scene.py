@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import fields
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter, create_model
 
 from ..stimuli.errors import InputError
-from ..stimuli.scenes import SCENES, Event, EventPrior
+from ..stimuli.scenes import SCENES, Event, EventPrior, Scene
 from .scene import MaterialSettings, SceneSettings
 
 _HEARD_FOR_VOLUME = 8  # events
@@ -23,10 +23,16 @@ class PlainSettings(SceneSettings):
     ) -> EventPrior:
         if own:
             raise InputError(f"the {self.kind} scene takes no materials; remove [materials]")
-        return SCENES[self.kind].prior(**{key: value for key, value in self if key != "kind"})
+        keys = type(self).model_fields.keys() - {"kind"}
+        return SCENES[self.kind].prior(**{key: getattr(self, key) for key in keys})
+
+    @cached_property
+    def _events(self) -> TypeAdapter:
+        """It turns the lists of JSON back into an event's tuples."""
+        return TypeAdapter(SCENES[self.kind].event)
 
     def restored(self, stored: dict[str, Any], prior: Any) -> Event:
-        return _adapter(SCENES[self.kind].event).validate_python(stored)
+        return self._events.validate_python(stored)
 
     def loud_and_faint(self, prior: Any) -> list[Event]:
         rng = np.random.default_rng(0)
@@ -38,14 +44,8 @@ class PlainSettings(SceneSettings):
         return prior.sample(rng) if rng.random() < _GUESSED else event
 
 
-@cache
-def plain_settings(prior: type[Any]) -> type[SceneSettings]:
+def plain_settings(scene: Scene) -> type[SceneSettings]:
+    prior = scene.prior
     types, usual = get_type_hints(prior), prior()
     keys: Any = {f.name: (types[f.name], getattr(usual, f.name)) for f in fields(prior)}
     return create_model(f"{prior.__name__}Settings", __base__=PlainSettings, **keys)
-
-
-@cache
-def _adapter(event: type[Any]) -> TypeAdapter:
-    """It turns the lists of JSON back into the event's tuples."""
-    return TypeAdapter(event)

@@ -39,7 +39,7 @@ class Section(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _no_switch_for_a_number(cls, given: Any, field: ValidationInfo) -> Any:
-        """Otherwise `noise = false` would be noise at 0 dB, which is as loud as it can be."""
+        """Otherwise `reverberation = true` would quietly be a reverberation of 1 s."""
         declared = cls.model_fields[str(field.field_name)]
         is_switch = bool in (declared.annotation, *get_args(declared.annotation))
         if isinstance(given, bool) and not is_switch and (given or declared.default != 0):

@@ -154,7 +154,7 @@ class Settings(Section):
         given = match_keys(given, "setting", None)
         if (kind := str(given.get("kind", "drop")).lower()) not in SCENES:
             raise unknown("kind", kind, SCENES)
-        section = SCENE_SETTINGS.get(kind) or plain_settings(SCENES[kind].prior)
+        section = SCENE_SETTINGS.get(kind) or plain_settings(SCENES[kind])
         return section.model_validate(given | {"kind": kind})
 
     @field_validator("report")

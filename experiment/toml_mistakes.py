@@ -8,7 +8,7 @@ _CAUSES = {
     r"[“”„\u2018’«»]": 'replace the curly quotes by straight ones, "like these"',
     r"[\u00a0\u2000-\u200b\u202f\ufeff]": "it holds an invisible or no-break space; type it again",
     r"[−–]\s*\d": "write the minus sign as a plain hyphen",
-    r"//|^\s*;": "start a comment with #",
+    r"(?<!:)//|^\s*;": "start a comment with #",
     r"^\s*(```|\{\\rtf)": "this is not part of a study file; save just the settings, as plain text",
     r'""\w.*""': 'write each quote within the text as \\"',
     r"^[^=\[]*:": "write = between the key and its value",
@@ -29,7 +29,7 @@ def explain(error: tomllib.TOMLDecodeError, text: str) -> str:
     said, _, place = str(error).rpartition(" (at ")
     lines = text.split("\n")
     number = int(found[0]) if (found := re.search(r"\d+", place)) else len(lines)
-    line = lines[number - 1]
+    line = lines[number - 1][:1000]
     if said == "Unterminated string":
         return 'a string is never closed; end each that opens with """ by another """'
     return f"line {number}, `{line.strip():.80}`: {_fix(said, line)}"

@@ -187,7 +187,9 @@ def test_a_new_scene_needs_no_settings_to_run_to_the_report(chimes):
 
     export_trials(chimes, chimes / "trials.csv")
     assert set(pd.read_csv(chimes / "trials.csv")["response"]) == {"low", "high", "Fast", "Slow"}
-    tasks = write_report(chimes, {"ear": hear_chime}, jobs=1).summary["tasks"]
+    models = {"ear": hear_chime, "deaf": lambda samples: Chime(999, "endless")}
+    tasks = write_report(chimes, models, jobs=1).summary["tasks"]
+    assert [tasks["ring"]["models"]["deaf"][key] for key in ("accuracy", "unanswered")] == [0, 4]
     assert [tasks[name]["models"]["ear"]["accuracy"] for name in ("pitch", "ring")] == [1, 1]
 
 

@@ -81,6 +81,7 @@ def test_clip_files_hold_the_engines_samples_to_16_bits(study):
         ('page.\n"""', "page.", "never closed"),
         ("# reward = 5.00", "reward = 5,00", "`reward = 5,00`: write numbers as 1234.5"),
         ("# reward = 5.00", 'reward = "5,00"', "recruit.reward should .* written as 1234.5"),
+        ("# reward = 5.00", "url = https://a.example/", "put text in quotes"),
         ("# reward = 5.00", "reward = $5", "without its unit"),
         ("# reward = 5.00", "reward = .5", "as 0.5"),
         ("# reward = 5.00", 'endpoint = "x.example"', "start it with https://"),
