@@ -59,21 +59,26 @@ def loaded_from(folders: set[Path]) -> set[str]:
 def _on_disk(names: list[str], folders: set[Path]) -> list[bytes]:
     """The source of each Python file that is named, and the size and time of any other."""
     found: dict[Path, bytes] = {}
-    while names:
-        name = names.pop()
+    waiting, seen = set(names), set[str]()
+    while waiting:
+        seen.add(name := waiting.pop())
         # Unlike pathlib, os.path puts up with text that is too long to be a path.
         files = {(folder / name).resolve() for folder in folders if isfile(folder / name)}  # noqa: PTH113
         for file in files - found.keys():
-            if file.suffix != ".py":
+            if file.suffix == ".py":
+                found[file] = file.read_bytes()
+                waiting |= _named_in(found[file].decode(errors="replace"), folders) - seen
+            else:
                 found[file] = f"{file.stat().st_size} {file.stat().st_mtime_ns}".encode()
-                continue
-            found[file] = file.read_bytes()
-            source = found[file].decode(errors="replace")
-            names += _QUOTED.findall(source)
-            for word in re.findall(r"\w+", " ".join(_IMPORTED.findall(source))):
-                packages = [folder / word for folder in folders if word != "clonk"]
-                names += [f"{word}.py", *(str(f) for p in packages for f in p.glob("**/*.py"))]
     return sorted(found.values())
+
+
+def _named_in(source: str, folders: set[Path]) -> set[str]:
+    """Whatever is in quotes, and the files of the modules and packages that are imported."""
+    lines = (line for line in _IMPORTED.findall(source) if not line.startswith("clonk"))
+    words = set(re.findall(r"\w+", " ".join(lines)))
+    inside = (file for f in folders for word in words for file in (f / word).glob("**/*.py"))
+    return {*_QUOTED.findall(source), *(f"{word}.py" for word in words), *map(str, inside)}
 
 
 def _digest(parts: list[bytes]) -> str:

@@ -12,7 +12,7 @@ from ..stimuli.audio import RATE, read_clip
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, parallel_map, silent
 from .inference import Inference, Model
-from .own import as_model
+from .own import OwnModel, as_model
 from .registry import model_named
 
 _SHORTEST = 0.02  # s
@@ -50,7 +50,11 @@ def infer_files(
 
     The files are read here, so a worker gets samples and nothing else. A model with a
     `prepare` method does there, once and with `progress`, the work that serves all clips.
+    A function in memory runs in this process unless `jobs` is given: not every one can be sent.
     """
+    model = as_model(model or model_named())
+    if isinstance(model, OwnModel) and callable(model.function):
+        jobs = jobs or 1
     if files and (prepare := getattr(model, "prepare", None)):
         prepare(jobs, progress)
     results = parallel_map(
@@ -69,7 +73,7 @@ def _read(file: Path | str) -> np.ndarray | str:
         return str(error.strerror)
 
 
-def _attempt(model: Model | None, seed: int, samples: np.ndarray | str) -> Inference | str:
+def _attempt(model: Model, seed: int, samples: np.ndarray | str) -> Inference | str:
     try:
         return samples if isinstance(samples, str) else infer(samples, model, seed)
     except InputError as error:

@@ -101,7 +101,8 @@ def _shake(materials: str | Sequence[str]) -> Shake:
 def _drop(latents: Mapping[str, Any], prior: Prior) -> Inference[Drop]:
     """What the model leaves out is filled in from the prior, and marked as unknown."""
     given = {name: value for name, value in latents.items() if value is not None}
-    drop, chosen = prior.sample(np.random.default_rng(0)), {}
+    drop = prior.sample(np.random.default_rng(0))
+    chosen: dict[str, Any] = {}
     if "material" in given:
         name = str(given["material"])
         drop = drop.made_of(prior.materials.get(name) or name.lower())

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from functools import partial
+from pickle import PicklingError
 from typing import TypeVar
 
 from .errors import InputError, require_extra
@@ -64,6 +65,10 @@ def _processes(jobs: int | None, count: int) -> Iterator[tuple[Executor, int]]:
     executor = loky.ProcessPoolExecutor(workers, initializer=quiet, env=_ONE_THREAD)
     try:
         yield executor, workers
+    except (loky.BrokenProcessPool, PicklingError) as error:
+        raise InputError(
+            "a worker process ran out of memory, crashed or could not be sent its work; use one job"
+        ) from error
     finally:
         executor.shutdown(kill_workers=True)
 

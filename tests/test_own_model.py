@@ -5,6 +5,7 @@ import inspect
 import json
 import sys
 import textwrap
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from matplotlib.image import imread
 from clonk.analysis.report import write_report
 from clonk.analysis.runs import run_on_files
 from clonk.analysis.table3 import as_text, scores, table3
-from clonk.model.infer import infer
+from clonk.model.infer import infer, infer_files
 from clonk.model.own import OwnModel
 from clonk.model.registry import model_named
 from clonk.model.verdict import as_record
@@ -119,6 +120,19 @@ def test_a_notebooks_function_and_one_beside_the_study_file_need_no_wrapping(stu
     edit(study, '["unsupervised"]', '["beside.py:listen"]')
     summary = write_report(study, jobs=1, listeners=False).summary
     assert summary["tasks"]["height"]["models"]["beside.py:listen"]["accuracy"] == 0.5
+
+
+def test_a_function_that_cannot_be_sent_to_workers_runs_here_unless_jobs_are_asked_for(tmp_path):
+    write_clip(file := tmp_path / "a.wav", np.linspace(0, 0.5, 9000))
+    lock = threading.Lock()
+
+    def listen(samples):
+        with lock:
+            return {"height": 1.5}
+
+    assert [result.estimate.height for result in infer_files([file] * 2, listen)] == [1.5, 1.5]
+    with pytest.raises(InputError, match="use one job"):
+        list(infer_files([file] * 2, listen, jobs=2))
 
 
 def test_a_function_claims_only_what_it_gives_and_can_name_a_studys_own_material():
