@@ -4,8 +4,6 @@ The folder holds NAME_20k.wav and the toolbox's outputs for it, NAME_stats.npz.
 """
 
 import sys
-import time
-import timeit
 from pathlib import Path
 
 import numpy as np
@@ -40,10 +38,6 @@ def main(folder: Path) -> None:
                 errors[name] = max(errors[name], error)
     for name, error in errors.items():
         print(f"| {name} | {error:.1e} |")
-    times = timeit.repeat(
-        lambda: texture(samples, rate), timer=time.process_time, number=1, repeat=50
-    )
-    print(f"{len(samples) / rate:g} s of sound take {1000 * np.median(times):.1f} ms")
 
 
 if __name__ == "__main__":

@@ -1,22 +1,19 @@
-"""Speed and memory of reports: `python benchmarks/report_speed.py`.
+"""Speed and memory of reports, and of the other commands on a large study.
 
 The paper's study is timed with its models cached, first with 20 simulated participants and then
 with copies of them. `--study DIR` takes a finished demo, which saves making one.
 """
 
 import argparse
-import os
 import shutil
 import sqlite3
-import subprocess
-import sys
 import tempfile
-import time
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import clonk, show
 
 from clonk.analysis.synthetic import Population
 
@@ -31,23 +28,6 @@ MODELS, SWEEPS, CLIPS = 5, 30, 52
 FIXED_MODELS = "".join(
     f"def m{n}(samples, rng):\n    return PAPER.sample(rng)\n" for n in range(MODELS - 2)
 )
-
-
-def clonk(label: str | None, *arguments: object) -> None:
-    command = [sys.executable, "-P", "-m", "clonk.cli", *map(str, arguments)]
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    with process.stderr as messages:
-        said = messages.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(said)
-    if label:
-        wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-        print(
-            f"| {label} | {wall:.1f} s | {cpu:.1f} s | {usage.ru_maxrss / 1024:.0f} MB |",
-            flush=True,
-        )
 
 
 def write_table(path: Path, people: int) -> None:
@@ -86,32 +66,27 @@ def multiply_participants(study: Path, total: int) -> None:
                 )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--study", type=Path)
-    parser.add_argument("--model", action="append", default=[], help="in place of the study's")
-    given = parser.parse_args()
-    print("| Report | Wall time | CPU time | Memory |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as name:
-        folder, study = Path(name), Path(name, "study")
-        if given.study:
-            shutil.copytree(given.study, study)
-        else:
-            clonk(None, "demo", study, "--no-serve")
-        chosen = [f"--model={model}" for model in given.model]
-        clonk(None, "report", study, *chosen)
-        clonk("The paper's study, 20 simulated participants", "report", study, *chosen)
-        clonk("`clonk power`", "power", study, "--difference", 0.1)
-        (folder / "own.py").write_text(f"from clonk.stimuli.prior import PAPER\n{FIXED_MODELS}")
-        five = [f"--model={folder}/own.py:m{n}" for n in range(MODELS - 2)]
-        clonk(None, "report", study, *five, "--jobs", 1)
-        multiply_participants(study, 1000)
-        clonk("The same, 1,000 participants and 5 models", "report", study, *five)
-        for people in (1000, 10_000):
-            write_table(folder / "table.csv", people)
-            label = f"`--trials`, {people:,} participants and 5 models at 31 sweeps"
-            clonk(label, "report", "--trials", folder / "table.csv", "-o", folder / "out")
+def main(folder: Path, finished: Path | None) -> None:
+    if finished:
+        shutil.copytree(finished, folder / "demo")
+    clonk(folder, "demo --no-serve")
+    show("The paper's study, 20 simulated participants", clonk(folder, "report demo"))
+    (folder / "own.py").write_text(f"from clonk.stimuli.prior import PAPER\n{FIXED_MODELS}")
+    names = ["modal", "unsupervised", *(f"own.py:m{n}" for n in range(MODELS - 2))]
+    five = " ".join(["report demo", *(f"--model {name}" for name in names)])
+    clonk(folder, five)
+    multiply_participants(folder / "demo", 1000)
+    show("The same, 1,000 participants and 5 models", clonk(folder, five))
+    for line in ("export demo -o trials.csv", "backup demo -o copy", "recruit status demo"):
+        show(f"`clonk {line}`, 1,000 participants", clonk(folder, line))
+    for people in (1000, 10_000):
+        write_table(folder / "table.csv", people)
+        label = f"`--trials`, {people:,} participants and 5 models at 31 sweeps"
+        show(label, clonk(folder, "report --trials table.csv -o out"))
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--study", type=Path)
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name), parser.parse_args().study)

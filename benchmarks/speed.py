@@ -1,40 +1,36 @@
-"""Speed and memory through Python, the command line and HTTP: `python benchmarks/speed.py`.
+"""Speed through Python, on one core.
 
 Each ratio is to a baseline measured in the same run. The seeds are not those used for tuning.
 """
 
-import json
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import soxr
 from threadpoolctl import threadpool_limits
+from timing import seconds, show
 
 from clonk.model.infer import infer
 from clonk.model.registry import model_named
-from clonk.stimuli.audio import write_clip
+from clonk.model.texture import texture
+from clonk.stimuli.audio import RATE, write_clip
 from clonk.stimuli.bank import solid
+from clonk.stimuli.box.motion import box_motion
+from clonk.stimuli.box.rattle import shaken_world
+from clonk.stimuli.box.shake import SIZES, Shake, ShakePrior, count_of
 from clonk.stimuli.bullet import body_over_floor
-from clonk.stimuli.dataset import dataset_drop
+from clonk.stimuli.dataset import dataset_drop, dataset_event
 from clonk.stimuli.drop import Drop
 from clonk.stimuli.render import CLIP_LENGTH, render
 from clonk.stimuli.synthesis import Ringing, direct_sum, synthesise
 
 SEED = 77
 STEP, STEPS = 1 / 300, 900
-
-
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - started
 
 
 def bare_bullet_loop(drop: Drop) -> float:
@@ -48,10 +44,6 @@ def bare_bullet_loop(drop: Drop) -> float:
             pybullet.stepSimulation(client)
             pybullet.getContactPoints(physicsClientId=client)
         return time.perf_counter() - started
-
-
-def show(work: str, result: str) -> None:
-    print(f"| {work} | {result} |", flush=True)
 
 
 def synthesis() -> None:
@@ -92,38 +84,31 @@ def clips(folder: Path) -> None:
         )
 
 
-def command(folder: Path, line: str, label: str = "") -> str:
-    started = time.perf_counter()
-    arguments = [sys.executable, "-m", "clonk.cli", *line.split()]
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(arguments, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"clonk {line} failed")
-        took = time.perf_counter() - started
-        show(f"`clonk {line}`{label}", f"{took:.2f} s, {usage.ru_maxrss / 1024:.0f} MB")
-        output.seek(0)
-        return output.read().decode()
+def bare_box_loop(shake: Shake) -> None:
+    """Move the box, step, and fetch the contacts."""
+    with shaken_world(shake, box_motion()) as (pybullet, client, steps):
+        touching = pybullet.getContactPoints
+        for _ in steps:
+            touching(-1, -1, -2, -2, client)
 
 
-def commands(folder: Path) -> None:
-    command(folder, "--help")
-    command(folder, "render -o a.wav --shape cube")
-    command(folder, "infer a.wav")
-    command(folder, "dataset -n 100 -o small")
-    command(folder, "dataset -n 10000 -o large")
-    command(folder, "render -o die.wav --shape cube --size 0.02")
-    command(folder, "infer --recording die.wav")
-    command(folder, "demo --no-serve")
-    command(folder, "report demo", ", models cached")
-    saves = json.loads(command(folder, "simulate demo -n 100 --json"))["saves_per_s"]
-    show("Saves over HTTP, client in the same process", f"{saves:.0f} a second")
-    command(folder, "export demo -o trials.csv")
+def boxes() -> None:
+    for setting, balls in product(SIZES, (1, 3, 5)):
+        shakes = [dataset_event(ShakePrior(balls, setting=setting), SEED, i) for i in range(15)]
+        times = [[seconds(work, s) for work in (Shake.clip, bare_box_loop)] for s in shakes]
+        whole, bare = np.median(times, axis=0)
+        label = f"A box's clip, {setting}, {count_of(balls)}"
+        show(label, f"{whole * 1e3:.0f} ms, {whole / bare:.2f} of its loop")
+    sounds = [dataset_event(ShakePrior(), SEED, index).clip() for index in range(15)]
+    heard = np.median([seconds(infer, clip, model_named(scene="box")) for clip in sounds])
+    show("`tally` on one clip", f"{heard * 1e3:.0f} ms")
+    two_seconds = [soxr.resample(clip[: 2 * RATE], RATE, 20_000) for clip in sounds]
+    measured = np.median([seconds(texture, clip, 20_000) for clip in two_seconds])
+    show("Sound texture of 2 s", f"{measured * 1e3:.0f} ms")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        commands(Path(scratch))  # first: a child's peak memory starts from its parent's
-        with threadpool_limits(1):
-            synthesis()
-            clips(Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+        synthesis()
+        clips(Path(scratch))
+        boxes()
