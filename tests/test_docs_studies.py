@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import textwrap
 import tomllib
 from pathlib import Path
 
@@ -12,35 +11,10 @@ import pandas as pd
 import pytest
 import services
 import soundfile
-from click.testing import CliRunner
 from conftest import Visitor, connected, edit, sql
+from manual import commands, examples, run
 
-from clonk.cli.main import clonk
 from clonk.experiment.study import load_study
-
-DOCS = Path(__file__).parents[1] / "docs"
-# .ci/run installs clonk for real.
-INSTALLING = re.compile(r"python3 -m venv \S+|source \S+/activate|(\S+/)?pip install \.")
-
-
-def examples(page, language):
-    text = (DOCS / f"{page}.md").read_text(encoding="utf-8")
-    return [textwrap.dedent(b) for b in re.findall(rf"(?s)```{language}\n(.*?) *```", text)]
-
-
-def commands(*blocks):
-    lines = (part for block in blocks for line in block.splitlines() for part in line.split("&&"))
-    words = (shlex.split(line, comments=True) for line in lines)
-    return [command for command in words if not INSTALLING.fullmatch(" ".join(command))]
-
-
-def run(command):
-    program, *arguments = (word.replace("~/", "").replace("/home/clonk/", "") for word in command)
-    assert Path(program).name == "clonk"
-    free_port = ["--port", "0"] if arguments[0] == "serve" else []
-    done = CliRunner().invoke(clonk, arguments + free_port, input="y\n", catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done.stdout
 
 
 def add(folder, example):
