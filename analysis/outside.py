@@ -235,6 +235,12 @@ def _pressed(trials: pd.DataFrame, buttons: Sequence[str]) -> pd.Series:
             "place from 0, as this file has both; write all responses alike"
         )
     pressed = relabelled(cells, lambda cell: names.get(cell, cell))
+    unsure = index & name & ~counting & ~naming & (pressed.astype(str) != cells.astype(str))
+    if len(strange := trials[unsure & (trials["kind"] == "model")]):
+        raise InputError(
+            f"{where(strange)}: a model's {strange['response'].iloc[0]!r} could be a button's name "
+            "or its place from 0; write names in every response, and leave out --buttons"
+        )
     return pressed.astype(str).mask(name & naming, cells.astype(str))
 
 

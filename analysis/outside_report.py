@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ..experiment.study import REPORT_PAGE
+from ..stimuli.audio import AUDIO_SUFFIXES
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
 from .answers import in_order
@@ -20,8 +21,6 @@ from .publish import Report, publish
 from .summary import MARGIN, Method
 from .trials import KINDS
 from .wording import some
-
-_AUDIO = (".wav", ".flac", ".ogg", ".mp3")
 
 
 def report_trials(
@@ -77,7 +76,7 @@ def _audio(folder: Path, items: list[str], notes: list[str]) -> dict[str, Path]:
         raise InputError(f"there is no folder {folder}; correct --clips")
     files: dict[str, set[Path]] = {}
     for file in folder.rglob("*"):
-        if file.suffix.lower() in _AUDIO and file.is_file():
+        if file.suffix.lower() in AUDIO_SUFFIXES and file.is_file():
             inside = file.relative_to(folder)
             for name in (inside, inside.with_suffix(""), file.name, file.stem):
                 files.setdefault(

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
+from ..experiment.recruiting.campaign import recruiter_class
 from ..experiment.study import Study
 
 _HOURLY = Decimal(12)  # where the study file sets no reward
-_FEES = {"mturk": 0.2, "prolific": 1 / 3}
 
 
 def pricing(
@@ -15,7 +15,7 @@ def pricing(
 ) -> tuple[Callable[[int, dict[str, int]], tuple[int, float]], str]:
     """The minutes and the cost of so many people who hear so many clips; and how, in words."""
     settings, recruit = study.settings, study.settings.recruit
-    share = _FEES.get(recruit.service, 0) if fee is None else fee
+    share = recruiter_class(recruit.service).usual_fee if fee is None else fee
     hourly = recruit.reward * 60 / study.minutes() or _HOURLY
 
     def estimated(each: dict[str, int]) -> int:

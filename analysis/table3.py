@@ -13,8 +13,10 @@ from ..model.networks.outputs import nearest_modulus
 from ..model.registry import model_named
 from ..stimuli.dataset import dataset_drop, write_dataset
 from ..stimuli.drop import Drop
+from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
 from ..stimuli.prior import TABLE_2
+from ..stimuli.scenes import scene_of
 from .runs import run_on_files
 
 SEED = 2000  # the models' settings were chosen on seed 1000
@@ -57,6 +59,10 @@ def table3(
     for name, model in models.items():
         heard = files[:sampled_clips] if hasattr(model, "sweeps") else files
         results = run_on_files(heard, folder, name, model, jobs=jobs, progress=progress)
+        if (scene := scene_of(results[0].estimate)) != "drop":
+            raise InputError(f"{name} is a model of the {scene}, and Table 3 is of the drop")
+        fitted = [result for result in results if not result.poor_fit]
+        unclaimed = {n.removeprefix("specific_") for result in fitted for n in result.unknown}
         if len(results[0].states) > 1:
             chains[name] = results
         for stage, index in {"initial": 0, "final": -1}.items():
@@ -65,7 +71,10 @@ def table3(
                 rows += [
                     {"model": name, "stage": stage, **row, "paper": papers.get(row["latent"])}
                     for row in scores(truths[: len(heard)], [r.states[index] for r in results])
+                    if row["latent"] not in unclaimed
                 ]
+    if not rows:
+        raise InputError(f"no model claims any of {', '.join(COLUMNS)}")
     table = pd.DataFrame(rows)
     table.to_csv(folder / "table3.csv", index=False)
     if chains:
@@ -108,14 +117,14 @@ def as_text(table: pd.DataFrame) -> str:
             f"  95%, {rows['clips'].max()} clips": [],
             "  the paper": [],
         }
-        for row in rows.to_dict("records"):
+        for row in rows.set_index("latent").reindex(COLUMNS).reset_index().to_dict("records"):
             show = ("{:.1%}" if row["latent"] in COLUMNS[:2] else "{:.4f}").format
             interval = f"{show(row['low'])}–{show(row['high'])}".replace("%–", "–")
             paper = "" if pd.isna(row["paper"]) else show(row["paper"])
             for line, text in zip(
                 cells.values(), (show(row["value"]), interval, paper), strict=True
             ):
-                line.append(text)
+                line.append("" if pd.isna(row["value"]) else text)
         lines += [
             (f"{label:<42}" + "".join(f"{text:>15}" for text in line)).rstrip()
             for label, line in cells.items()

@@ -15,10 +15,11 @@ from .progress import ShowProgress
 @click.option("--runs", type=click.IntRange(1, 1000), default=5, show_default=True)
 @click.option("--steps", type=click.IntRange(1, 1000), default=30, show_default=True)
 @click.option("--weights", type=options.PATH, help="[default: trained first, if there are none]")
+@click.option("--pretrained", metavar="FILE|none", help="For that training, as in `clonk train`.")
 @click.option("--seed", type=click.IntRange(0), default=2000, show_default=True)
 @options.with_box_prior
 @options.jobs
-def box(output: Path, prior: Any, weights: Path | None, **run: Any) -> None:
+def box(output: Path, prior: Any, weights: Path | None, pretrained: str | None, **run: Any) -> None:
     """Table 1 and Figure 4 of the box-shaking paper, for two and three balls or for --balls."""
     from ..analysis.box_table import PAPER, box_table, write_box_table
     from ..model.box.network import usual_file
@@ -26,7 +27,7 @@ def box(output: Path, prior: Any, weights: Path | None, **run: Any) -> None:
 
     output.mkdir(parents=True, exist_ok=True)
     if weights is None and not usual_file(prior).exists():
-        train_box(prior, jobs=run["jobs"])
+        train_box(prior, None, pretrained, jobs=run["jobs"])
     rows = box_table(prior, weights=weights, progress=ShowProgress(), **run)
     click.echo(f"{'Balls':<7}{'Model':<9}{'Paper':>6}{'Here':>8}{'SE, clips':>11}{'SE, runs':>10}")
     for row in rows:

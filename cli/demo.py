@@ -39,6 +39,7 @@ def run_demo(
     port: int = 0,
     jobs: int | None = None,
     progress: Progress = silent,
+    public: bool = True,
 ) -> Iterator[tuple[Running, "Report"]]:
     """Do whatever is left of the whole job. Yields the server and the report."""
     from ..analysis.report import write_report
@@ -46,7 +47,7 @@ def run_demo(
     if not (Path(study).is_file() or Path(study, STUDY_FILE).exists()):
         init_study(study)
     folder = study_folder(study)
-    with serving(folder, host, port, folder / REPORT_PAGE, progress, public=False) as running:
+    with serving(folder, host, port, folder / REPORT_PAGE, progress, public) as running:
         missing = DEMO_PARTICIPANTS - finished_so_far(running.database, running.design)
         if missing > 0:
             simulate(running.design, running.sign, running.url, missing, progress)

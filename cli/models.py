@@ -15,13 +15,21 @@ from .progress import ShowProgress
 @click.command()
 @click.argument("files", nargs=-1, required=True)
 @click.option(
-    "--model", help="A name, or your own as FILE.py:FUNCTION. [default: modal; box: tally]"
+    "--model",
+    help="A name such as unsupervised or fully-supervised, or your own as FILE.py:FUNCTION. "
+    "[default: modal; box: tally]",
 )
 @click.option("--sweeps", type=int, help="Of a sampler. [default: 80; box: 30]")
 @click.option("--weights", type=options.PATH, help="From `clonk train`, for a trained model.")
 @click.option("--recording", is_flag=True, help="For real sound: any size, level, start and room.")
 @click.option("--shapes", metavar="A,B", help="The shapes that it may be. [default: all]")
-@click.option("--plot", "plots", type=options.PATH, metavar="FOLDER", help="Draw each resynthesis.")
+@click.option(
+    "--plot",
+    "plots",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Draw each resynthesis.",
+)
 @options.seed
 @options.with_prior
 @options.jobs
@@ -51,7 +59,7 @@ def infer(
     if recording and model not in (None, "recording"):
         raise click.UsageError("--recording has a model of its own; leave out --model")
     name = "recording" if recording else model or default_model(scene_of(prior))
-    if shapes is not None and name != "recording":
+    if shapes is not None and name != "recording" and ":" not in name:
         prior, shapes = replace(prior, shapes=candidate_shapes(shapes)), None
     listener = model_named(name, sweeps, prior, strict=True, weights=weights, shapes=shapes)
     if plots:

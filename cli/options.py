@@ -31,7 +31,8 @@ _SCENE: dict[str, Any] = {
 def with_prior(command: Callable[..., Any], only: str | None = None) -> Callable[..., Any]:
     """Adds the options that describe a scene, and hands the command their `prior` instead."""
     choice = {"default": "drop", "show_default": True, "help": "drop or box."}
-    added = _SCENE if only else {"scene": choice} | _SCENE
+    size = {"type": float, "help": "A dropped solid's longest extent, m. [default: 0.5]"}
+    added = _SCENE if only else {"scene": choice, "size": size} | _SCENE
 
     @wraps(command)
     def run(**given: Any) -> Any:

@@ -15,6 +15,8 @@ from .progress import ShowProgress
 @click.option(
     "--material",
     "--materials",
+    multiple=True,
+    callback=lambda _, __, names: "+".join(names) or None,
     help="steel, ceramic, polystyrene, wood, bronze or aluminum. "
     "For the box, one of the last four for each ball, as in bronze+wood.",
 )
@@ -23,7 +25,6 @@ from .progress import ShowProgress
 @click.option("--beta", type=float, help="Mass damping, 1/s.")
 @click.option("--height", type=float, help="Of the centre of mass at release, m.")
 @click.option("--restitution", type=float, help="From 0 to 0.99.")
-@click.option("--size", type=float, help="The longest extent, m. [default: 0.5]")
 @click.option("--density", type=float, help="kg/m³; heard only on the tabletop.")
 @click.option("--poisson-ratio", type=float, help="Any but 0.3 is solved on first use.")
 @click.option("--energy", type=float, help="Keep each impact's modes up to this share, as in 0.9.")
@@ -76,13 +77,11 @@ def _render_drop(output: Path, prior: Any, seed: int, plot: bool = False, **give
     from ..stimuli.audio import write_clip
     from ..stimuli.prior import choose_drop
 
-    if "shape" not in given:
-        raise click.UsageError("Missing option '--shape'.")
     shortcuts = engine.Shortcuts(**{n: given.pop(n) for n in ("energy", "cutoff") if n in given})
     if click.get_current_context().params["setting"]:
         given["setting"] = prior.setting
-    room = {"reverberation": prior.reverberation, "noise": prior.noise}
-    drop = choose_drop(seed, progress=ShowProgress(), **room, **given)
+    scene = {"size": prior.size, "reverberation": prior.reverberation, "noise": prior.noise}
+    drop = choose_drop(seed, progress=ShowProgress(), **scene, **given)
     samples = engine.render(drop, shortcuts)
     write_clip(output, samples)
     line = f"{output}: {drop.describe(given.get('material'))}"

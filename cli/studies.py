@@ -22,7 +22,8 @@ def demo(study: Path, no_serve: bool, host: str, port: int, jobs: int | None) ->
     """Run a whole study with simulated participants, then serve it."""
     from .demo import run_demo
 
-    with run_demo(study, host, 0 if no_serve else port, jobs, ShowProgress()) as (running, written):
+    served = run_demo(study, host, 0 if no_serve else port, jobs, ShowProgress(), not no_serve)
+    with served as (running, written):
         analyse.show_report(written)
         if no_serve:
             click.echo(f"Take part: run `clonk serve {study}`")

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
+from ..stimuli.audio import AUDIO_SUFFIXES
 from ..stimuli.errors import InputError, unknown
 from .paths import existing, with_slashes
 from .recordings import Recording
@@ -12,7 +13,6 @@ from .recordings import Recording
 Labelled = dict[str, list[Recording]]  # by label; labels and files are sorted by name
 
 LARGEST_TABLE = 20_000_000  # bytes
-_AUDIO = (".wav", ".flac", ".ogg", ".mp3")
 
 
 def from_folders(folder: Path, shelf: str) -> Labelled:
@@ -21,7 +21,7 @@ def from_folders(folder: Path, shelf: str) -> Labelled:
     for file in sorted((folder / shelf).glob("*/*")):
         label = file.parent.name
         hidden = file.name.startswith(".") or label.startswith((".", "__"))
-        if file.suffix.lower() in _AUDIO and not hidden:
+        if file.suffix.lower() in AUDIO_SUFFIXES and not hidden:
             labelled.setdefault(label, []).append(Recording(f"{shelf}/{label}/{file.name}", label))
     if len(labelled) < 2:
         raise InputError(

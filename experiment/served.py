@@ -17,7 +17,8 @@ def note_served(study: Study, database: Database) -> None:
 
 def refuse_stale_server(study: Study, database: Database) -> None:
     with database.reading() as connection:
-        served = read_facts(connection).get(_FACT)
+        facts = read_facts(connection)
+    served = facts.get(_FACT) or facts.get("served design")  # from a server before an upgrade
     if served not in (None, _digest(study)):
         raise InputError(
             f"{study.folder / STUDY_FILE} has changed since `clonk serve` last read it; "

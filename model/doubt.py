@@ -63,8 +63,8 @@ def checked(result: Inference[Drop], clip: np.ndarray) -> Inference[Drop]:
     if reason := not_impacts(clip):
         return replace(doubted, poor_fit=reason, unknown=tuple(drop.latents()))
     reason = (
-        f"it does not ring like the best guess, a {drop.size:g} m {drop.shape}; "
-        "for real sound, use --recording"
+        f"it does not ring quite like the best guess, a {drop.size:g} m {drop.material} "
+        f"{drop.shape}; try another model, or --recording if the sound is real"
     )
     return replace(doubted, poor_fit=reason) if ideal else result
 

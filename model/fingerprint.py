@@ -8,7 +8,8 @@ import secrets
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from os.path import isfile
+from itertools import islice
+from os.path import exists
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import cloudpickle
 
 _QUOTED = re.compile(r"""(?=["']([^"'\n]+)["'])""")
 _IMPORTED = re.compile(r"^\s*(?:from|import)\s(.*)", re.MULTILINE)
+_MOST_FILES = 5000  # of one folder
 
 
 def file_fingerprint(file: Path) -> str:
@@ -62,23 +64,32 @@ def _on_disk(names: list[str], folders: set[Path]) -> list[bytes]:
     waiting, seen = set(names), set[str]()
     while waiting:
         seen.add(name := waiting.pop())
-        # Unlike pathlib, os.path puts up with text that is too long to be a path.
-        files = {(folder / name).resolve() for folder in folders if isfile(folder / name)}  # noqa: PTH113
+        files = {file for folder in folders for file in _files(folder, name)}
         for file in files - found.keys():
             if file.suffix == ".py":
                 found[file] = file.read_bytes()
-                waiting |= _named_in(found[file].decode(errors="replace"), folders) - seen
+                waiting |= _named_in(found[file].decode(errors="replace")) - seen
             else:
                 found[file] = f"{file.stat().st_size} {file.stat().st_mtime_ns}".encode()
     return sorted(found.values())
 
 
-def _named_in(source: str, folders: set[Path]) -> set[str]:
+def _files(folder: Path, name: str) -> list[Path]:
+    """The file of that name, or those in the folder of that name, since paths come in parts."""
+    if not exists(folder / name):  # noqa: PTH110 (pathlib refuses text that cannot be a path)
+        return []
+    path = (folder / name).resolve()
+    if folder.is_relative_to(path) or (path / "study.toml").exists():
+        return []  # these change with every report
+    inside = islice(path.rglob("*"), _MOST_FILES)
+    return [file for file in (path, *inside) if file.is_file() and file.suffix != ".pyc"]
+
+
+def _named_in(source: str) -> set[str]:
     """Whatever is in quotes, and the files of the modules and packages that are imported."""
     lines = (line for line in _IMPORTED.findall(source) if not line.startswith("clonk"))
     words = set(re.findall(r"\w+", " ".join(lines)))
-    inside = (file for f in folders for word in words for file in (f / word).glob("**/*.py"))
-    return {*_QUOTED.findall(source), *(f"{word}.py" for word in words), *map(str, inside)}
+    return {*_QUOTED.findall(source), *words, *(f"{word}.py" for word in words)}
 
 
 def _digest(parts: list[bytes]) -> str:

@@ -18,13 +18,16 @@ from .registry import model_named
 _SHORTEST = 0.02  # s
 
 
-def infer(samples: np.ndarray, model: Model | None = None, seed: int = 0) -> Inference:
-    """What a model makes of mono samples at 44.1 kHz.
+def infer(
+    samples: np.ndarray | Path | str, model: Model | str | None = None, seed: int = 0
+) -> Inference:
+    """What a model makes of mono samples at 44.1 kHz, or of an audio file.
 
     Its random stream comes from `seed` and the samples. The result is therefore repeatable, and
     unrelated to the stream that made the clip even where the two seeds are equal.
     """
-    samples = np.ascontiguousarray(samples, dtype=np.float32)
+    heard = read_clip(samples) if isinstance(samples, Path | str) else samples
+    samples = np.ascontiguousarray(heard, dtype=np.float32)
     if samples.ndim != 1 or not np.isfinite(samples).all():
         raise InputError("samples must be a one-dimensional array of finite numbers")
     if len(samples) < _SHORTEST * RATE:
@@ -32,15 +35,15 @@ def infer(samples: np.ndarray, model: Model | None = None, seed: int = 0) -> Inf
     if not np.ptp(samples) > 0:
         return Inference((), poor_fit="it is silent")
     entropy = int.from_bytes(hashlib.sha256(samples.data).digest())
-    model = as_model(model or model_named())
+    model = _model(model)
     # BLAS rounds differently with each number of threads, and is slower with more on small work.
     with threadpool_limits(1, "blas"):
         return model(samples, np.random.default_rng([seed, entropy]))
 
 
 def infer_files(
-    files: Sequence[Path | str],
-    model: Model | None = None,
+    files: Sequence[Path | str] | Path,
+    model: Model | str | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -52,7 +55,7 @@ def infer_files(
     `prepare` method does there, once and with `progress`, the work that serves all clips.
     A function in memory runs in this process unless `jobs` is given: not every one can be sent.
     """
-    model = as_model(model or model_named())
+    files, model = [files] if isinstance(files, Path | str) else files, _model(model)
     if isinstance(model, OwnModel) and callable(model.function):
         jobs = jobs or 1
     if files and (prepare := getattr(model, "prepare", None)):
@@ -62,6 +65,10 @@ def infer_files(
     )
     for file, result in zip(files, results, strict=True):
         yield InputError(f"{file}: {result}") if isinstance(result, str) else result
+
+
+def _model(given: Model | str | None) -> Model:
+    return as_model(given) if callable(given) else model_named(given)
 
 
 def _read(file: Path | str) -> np.ndarray | str:

@@ -34,6 +34,12 @@ class Inference(Generic[Scene]):
         return self.states[-1]
 
     @property
+    def latents(self) -> dict[str, Any]:
+        """The estimate's latents, with None for those that the model does not claim."""
+        estimate: Any = self.estimate
+        return estimate.latents() | dict.fromkeys(self.unknown)
+
+    @property
     def sets(self) -> dict[str, list[str]]:
         """For each latent with probabilities, the fewest values that together reach `LEVEL`."""
         sets = {}

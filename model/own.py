@@ -14,7 +14,8 @@ import numpy as np
 
 from ..stimuli.box.shake import Shake, parted
 from ..stimuli.drop import Drop
-from ..stimuli.errors import InputError
+from ..stimuli.errors import InputError, unknown
+from ..stimuli.materials import nearest_material
 from ..stimuli.prior import PAPER, Prior
 from ..stimuli.scenes import EventPrior
 from .fingerprint import file_fingerprint, live_fingerprint, loaded_from
@@ -73,7 +74,9 @@ class OwnModel:
             if place.endswith(".py"):
                 return _run(Path(place).resolve(), self._version)[name]
             return resolve_name(self.function)
-        except (KeyError, AttributeError, ImportError, SyntaxError, ValueError) as error:
+        except KeyError as error:
+            raise InputError(f"the model {self.function} cannot be loaded: no {error}") from None
+        except (AttributeError, ImportError, SyntaxError, ValueError) as error:
             raise InputError(f"the model {self.function} cannot be loaded: {error!r}") from None
 
 
@@ -106,18 +109,25 @@ def _drop(latents: Mapping[str, Any], prior: Prior) -> Inference[Drop]:
     if "material" in given:
         name = str(given["material"])
         drop = drop.made_of(prior.materials.get(name) or name.lower())
-        given = {name: getattr(drop, name) for name in _CONSTANTS} | given
     if "shape" in given:
         name = str(given["shape"])
         chosen = (
             prior.shaped(name) if name in prior.shapes else {"shape": name.lower(), "mesh": None}
         )
-    if not given.keys() & {"shape", *_NUMBERS}:
+    for name in latents.keys() - drop.latents().keys():
+        raise unknown("latent", str(name), ["shape", "material", *_NUMBERS])
+    if not given.keys() & {"shape", "material", *_NUMBERS}:
         raise InputError(f"the model gave none of shape, material, {', '.join(_NUMBERS)}")
     try:
         chosen |= {name: float(given[name]) for name in _NUMBERS if name in given}
     except (TypeError, ValueError) as error:
         raise InputError(f"the model's height and constants must be numbers: {error}") from None
-    claimed = {*given, *(["material"] if given.keys() >= {*_CONSTANTS} else [])}
-    unknown = tuple(name for name in drop.latents() if name not in claimed)
-    return Inference((replace(drop, **chosen),), unknown=unknown)
+    if "material" in given:
+        said, implied = (
+            nearest_material(d.constants, prior.materials) for d in (drop, replace(drop, **chosen))
+        )
+        if said != implied:  # tasks go by the constants
+            raise InputError(f"the model gave {said}, but constants nearer to {implied}; omit one")
+    claimed = {*chosen, *(["material"] if "material" in given or {*_CONSTANTS} <= {*given} else [])}
+    left_out = tuple(name for name in drop.latents() if name not in claimed)
+    return Inference((replace(drop, **chosen),), unknown=left_out)

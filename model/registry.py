@@ -56,16 +56,19 @@ def model_named(
 ) -> Model:
     """A built-in model, or a user's function given as `file.py:function` or `module:function`.
 
-    The scene is by default the prior's, or else the drop. A setting that the model lacks is
+    The scene is by default the prior's, or else the model's. A setting that the model lacks is
     refused, except for the prior and, unless `strict`, the sweeps.
     """
-    scene = scene or ("drop" if prior is None else scene_of(prior))
+    homes = [home for home in MODELS if (name or "").lower() in MODELS[home]]
+    scene = scene or ([*homes, "drop"][0] if prior is None else scene_of(prior))
     name = name or default_model(scene)
     if ":" in name:
         make: Any = partial(OwnModel, name)
     elif name.lower() in MODELS.get(scene, ()):
         make = resolve_name(f"{__package__}.{MODELS[scene][name.lower()]}")
-    elif homes := [other for other in MODELS if name.lower() in MODELS[other]]:
+    elif name.endswith(".py"):
+        raise InputError(f"name the function too, as in {name}:listen")
+    elif homes:
         raise InputError(
             f"{name} is a model of the {homes[0]} scene, and this is the {scene} scene"
         )

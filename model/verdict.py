@@ -12,10 +12,9 @@ from .inference import Inference
 def as_record(result: Inference[Any], prior: EventPrior = PAPER) -> dict[str, Any]:
     """The latents, of which those that the model does not claim are None, and its beliefs."""
     if result.states:
-        latents = result.estimate.latents()
+        record = result.latents
     else:
-        latents = dict.fromkeys(prior.sample(np.random.default_rng(0)).latents())
-    record = {name: None if name in result.unknown else value for name, value in latents.items()}
+        record = dict.fromkeys(prior.sample(np.random.default_rng(0)).latents())
     record |= {"poor_fit": result.poor_fit}
     if result.distances:
         record["distance"] = result.distances[-1]
@@ -30,15 +29,18 @@ def as_record(result: Inference[Any], prior: EventPrior = PAPER) -> dict[str, An
 def as_line(result: Inference[Any]) -> str:
     if result.poor_fit:
         return f"poor fit: {result.poor_fit}"
-    if not {"shape", "material", "height"} & {*result.unknown}:
+    if not result.unknown:
         line = result.estimate.describe()
     else:
-        claimed = {k: v for k, v in result.estimate.latents().items() if k not in result.unknown}
-        words = [value for value in claimed.values() if isinstance(value, str)]
-        line = ", ".join(words or [f"{name} {value:.3g}" for name, value in claimed.items()])
+        line = ", ".join(
+            value if isinstance(value, str) else f"{name} {value:.3g}"
+            for name, value in result.latents.items()
+            if value is not None and not name.startswith("rotation")
+        )
     doubts = [
-        ", ".join(f"{value} {result.probabilities[latent][value]:.0%}" for value in values[:4])
+        f"{latent} unsure: "
+        + ", ".join(f"{value} {result.probabilities[latent][value]:.0%}" for value in values[:4])
         for latent, values in result.sets.items()
         if len(values) > 1
     ]
-    return "; ".join([line, *(f"unsure: {doubt}" for doubt in doubts)])
+    return "; ".join([line, *doubts])

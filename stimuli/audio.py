@@ -12,6 +12,7 @@ from .files import replacing
 RATE = 44_100  # Hz
 PEAK = 0.5  # of full scale; the rest is room for the overshoot of a browser's resampler
 LONGEST_FILE = 60  # s
+AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
 
 
 def at_standard_level(samples: np.ndarray) -> np.ndarray:
@@ -25,7 +26,7 @@ def wav_bytes(samples: np.ndarray) -> bytes:
     file, channels = io.BytesIO(), samples.shape[1] if samples.ndim > 1 else 1
     with wave.open(file, "wb") as encoder:
         encoder.setparams((channels, 2, RATE, len(samples), "NONE", ""))
-        encoder.writeframes(np.rint(samples * 2**15).astype(np.int16))
+        encoder.writeframes(np.rint(samples * 2**15).clip(max=2**15 - 1).astype(np.int16))
     return file.getvalue()
 
 
@@ -39,6 +40,8 @@ def check_clip_path(path: Path) -> None:
 
 def write_clip(path: Path | str, samples: np.ndarray) -> None:
     check_clip_path(path := Path(path))
+    if samples.dtype.kind != "f" or not np.abs(samples).max(initial=0) <= 1:
+        raise InputError("samples must be floating-point numbers between -1 and 1")
     with replacing(path) as partial:
         partial.write_bytes(wav_bytes(samples))
 

@@ -171,6 +171,7 @@ def test_a_dataset_is_labelled_resumes_and_is_not_mixed_with_another(tmp_path):
     ("arguments", "said"),
     [
         ("--scene box --materials Wood,Aluminium", "2 balls, aluminum+wood\nMotion: a generated"),
+        ("--scene box --material wood --material bronze", "2 balls, bronze+wood"),
         ("--scene box --material wood --balls 2 --setting tabletop", "2 balls, wood+wood"),
         ("--scene box --material steel", "unknown material of a ball 'steel'"),
         ("--scene box --balls 6", "1 to 5 balls, not 6"),

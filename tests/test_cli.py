@@ -100,6 +100,7 @@ def test_demo_simulate_export_and_report_agree_on_the_answers(study, tmp_path):
         ("render -o a.wav --shape cube --size 0.02 --setting ideal", "use the setting"),
         ("dataset -n 1 -o study", "holds other files"),
         ("infer study/study.toml", "not an audio file"),
+        ("infer a.wav --model mine.py", "as in mine.py:listen"),
         ("infer a.wav --sweeps 3", "modal has no setting sweeps"),
         ("infer a.wav --shapes cube,ball", "unknown shape 'ball'"),
         ("train modal", "unknown trained model"),
@@ -130,6 +131,12 @@ def test_a_die_is_put_on_the_tabletop_and_can_be_plotted(tmp_path):
     assert "on the tabletop" in made.stdout
     assert abs(soundfile.read(tmp_path / "die.wav")[0]).max() == 0.5
     assert imread(tmp_path / "die.png").std() > 0.1
+
+
+def test_a_dataset_can_be_of_hand_sized_solids(tmp_path):
+    clonk("dataset", "-n", 1, "-o", tmp_path, "--setting", "tabletop", "--size", 0.03)
+    [row] = csv.DictReader((tmp_path / "labels.csv").read_text().splitlines())
+    assert row["size"] == "0.03"
 
 
 def test_another_bank_is_never_used_silently(study, tmp_path, monkeypatch):

@@ -68,7 +68,7 @@ def test_the_models_commands():
     shutil.copy("drop.wav", "clips")
     Path("mine.py").write_text(*examples("models", "python"))
     *_, mine = run_all("models")
-    assert float(re.search(r"sphere, wood, from (\S+) m", mine)[1]) == pytest.approx(1.5, abs=0.02)
+    assert float(re.search(r"sphere, height (\S+), wood", mine)[1]) == pytest.approx(1.5, abs=0.02)
     assert Path("plots/die.png").exists()
 
 

@@ -149,6 +149,8 @@ def test_buttons_that_are_named_by_numbers_are_not_taken_for_places(report):
     assert task["human"]["accuracy"] == task["models"]["m"]["accuracy"] == 1
     with pytest.raises(InputError, match="row 3: '1' could be a button's name or its place"):
         report(pressed + "p,human,t,d,3,3", buttons="1,2,3")
+    with pytest.raises(InputError, match="a model's '1' could be a button's name"):
+        report(pressed + named.replace("3,3", "3,2"), buttons="1,2,3")
 
 
 def test_files_of_one_name_are_not_one_participant(report, tmp_path):

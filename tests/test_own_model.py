@@ -14,17 +14,17 @@ import pytest
 from conftest import clonk, edit
 from matplotlib.image import imread
 
+from clonk.analysis import runs
 from clonk.analysis.report import write_report
-from clonk.analysis.runs import run_on_files
 from clonk.analysis.table3 import as_text, scores, table3
 from clonk.model.infer import infer, infer_files
 from clonk.model.own import OwnModel
 from clonk.model.registry import model_named
 from clonk.model.verdict import as_record
-from clonk.stimuli.audio import write_clip
+from clonk.stimuli.audio import read_clip, write_clip
 from clonk.stimuli.errors import InputError
 from clonk.stimuli.materials import Material
-from clonk.stimuli.prior import PAPER, Prior, choose_drop
+from clonk.stimuli.prior import Prior, choose_drop
 from clonk.stimuli.render import render
 
 TIMER = """
@@ -66,7 +66,7 @@ from pathlib import Path
 from tuning import HEIGHT
 
 def listen(samples):
-    material = Path(__file__).with_name("learned.txt").read_text()
+    material = (Path(__file__).parent / "weights" / "learned.txt").read_text()
     return {"shape": "cube", "material": material, "height": HEIGHT}
 
 @dataclass
@@ -78,6 +78,9 @@ class Listener:
 
 @pytest.mark.parametrize("how", ["named", "imported", "object"])
 def test_no_cached_result_outlives_a_models_helpers_or_weights(how, tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "_answers_as_before", lambda *_: True)  # the key alone must do it
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "weights").mkdir()
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     (tmp_path / "retrained.py").write_text(RETRAINED)
@@ -88,7 +91,7 @@ def test_no_cached_result_outlives_a_models_helpers_or_weights(how, tmp_path, mo
         if model is None:
             module = importlib.import_module("retrained")
             model = module.listen if how == "imported" else module.Listener()
-        [result] = run_on_files([tmp_path / "a.wav"], tmp_path, "mine", model, jobs=1)
+        [result] = runs.run_on_files([tmp_path / "a.wav"], tmp_path, "mine", model, jobs=1)
         return result.estimate.material, result.estimate.height
 
     def unload():
@@ -98,7 +101,7 @@ def test_no_cached_result_outlives_a_models_helpers_or_weights(how, tmp_path, mo
     for material, height in [("wood", 1.2), ("steel", 1.2), ("steel", 1.75)]:
         (tmp_path / "tuning.py").write_text(f"HEIGHT = {height}")
         if height == 1.2:
-            (tmp_path / "learned.txt").write_text(material)
+            (tmp_path / "weights/learned.txt").write_text(material)
         if how != "named":
             heard()  # with the code that is still loaded
             unload()
@@ -136,18 +139,26 @@ def test_a_function_that_cannot_be_sent_to_workers_runs_here_unless_jobs_are_ask
 
 
 def test_a_function_claims_only_what_it_gives_and_can_name_a_studys_own_material():
-    def record(said, prior=PAPER):
-        return as_record(infer(np.arange(9000.0), OwnModel(lambda samples: said, prior)))
+    def record(said):
+        return as_record(infer(np.arange(9000.0), lambda samples: said))
 
     claimed = {name: value for name, value in record({"height": 1.5}).items() if value}
     assert claimed == {"height": 1.5}
-    assert record({"shape": "Cube", "material": "Wood"})["beta"] == 60
+    wooden = record({"shape": "Cube", "material": "Wood"})
+    assert (wooden["shape"], wooden["material"], wooden["beta"]) == ("cube", "wood", None)
     glass = Prior(materials={"glass": Material(28e6, 1e-7, 3, 0.7)})
-    assert record({"material": "glass"}, glass)["specific_modulus"] == 28e6
+    heard = infer(np.arange(9000.0), OwnModel(lambda samples: {"material": "glass"}, glass))
+    assert heard.estimate.specific_modulus == 28e6
 
 
 def test_a_function_that_cannot_be_used_is_told_why(mine):
-    for said, cause in [({"colour": 1}, "none of shape"), ({"height": "low"}, "numbers"), (3, "3")]:
+    for said, cause in [
+        ({"height": None}, "none of shape"),
+        ({"shape": "cube", "heigth": 1}, "did you mean 'height'"),
+        ({"height": "low"}, "numbers"),
+        ({"material": "steel", "alpha": 1e-6, "beta": 20}, "steel, but constants nearer to"),
+        (3, "3"),
+    ]:
         with pytest.raises(InputError, match=cause):
             infer(np.arange(9000.0), lambda samples, said=said: said)
     with pytest.raises(InputError, match=r"cannot be loaded.*hear"):
@@ -161,6 +172,27 @@ def test_the_scores_are_on_the_papers_scale():
     values = {row["latent"]: row["value"] for row in scores(truths, found)}
     expected = {"shape": 0.75, "modulus": 1, "height": 0.25, "alpha": 4, "beta": 0.16}
     assert values == pytest.approx(expected | {"restitution": 0})
+
+
+def test_table3_scores_only_what_a_model_claims(tmp_path):
+    table = table3(tmp_path, {"timer": lambda samples: {"height": 1.5}}, clips=2)
+    assert table["latent"].tolist() == ["height"]
+    header, values, _ = as_text(table).splitlines()
+    assert len(values) == header.index("height") + len("height")
+    with pytest.raises(InputError, match="of the box"):
+        table3(tmp_path, {"box": lambda samples: {"materials": "wood"}}, clips=2)
+
+
+def test_python_takes_names_paths_and_nothing_that_would_wrap_around(tmp_path):
+    write_clip(file := str(tmp_path / "a.wav"), render(choose_drop(shape="cone")))
+    [listed] = infer_files(file, "fully-supervised")
+    assert infer(file, "fully-supervised").latents == listed.latents
+    assert listed.latents["shape"] == "cone"
+    assert model_named("tally") == model_named(scene="box")
+    with pytest.raises(InputError, match="between -1 and 1"):
+        write_clip(file, np.arange(9, dtype=np.int16))
+    write_clip(file, np.array([1.0, -1.0]))
+    assert read_clip(file) == pytest.approx([1, -1], abs=1e-4)
 
 
 def test_table3_has_each_stage_beside_the_papers_and_draws_its_figures(tmp_path):

@@ -461,7 +461,8 @@ CODES = ["C01AB23CD45", "CABCDEFABCD", "C1234567890"]
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
 def test_codes_are_found_in_text_as_it_is_saved_and_typed(tmp_path, encoding):
     typed = 'cOlab23cd45\r\nZoë;“CABCDEFABCD”\tcompleted\rcode_C1234567890,"C01AB23CD45."'
-    (tmp_path / "codes.txt").write_bytes(typed.encode(encoding))
+    typed = typed.replace("code_", "代码")
+    (tmp_path / "codes.txt").write_bytes(typed.encode(encoding, "replace"))
     assert read_codes(str(tmp_path / "codes.txt")).split() == CODES
 
 

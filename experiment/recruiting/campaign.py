@@ -29,16 +29,21 @@ Confirm = Callable[[str], bool]
 """Shown what is about to be spent or published. Nothing is, unless it returns true."""
 
 
+def recruiter_class(service: str) -> type[Recruiter]:
+    if service not in RECRUITERS:
+        raise unknown("recruit.service", service, RECRUITERS)
+    return RECRUITERS[service]
+
+
 def recruiter_for(study: Study, database: Database, live: bool | None = None) -> Recruiter:
     """By default it is live if the study has ever been launched live."""
     service = study.settings.recruit.service
-    if service not in RECRUITERS:
-        raise unknown("recruit.service", service, RECRUITERS)
+    chosen = recruiter_class(service)
     with database.reading() as connection:
         launched = read_facts(connection).get("live")
     if launched not in (None, service):
         raise InputError(f"the study was launched on {launched}; set recruit.service back to that")
-    return RECRUITERS[service](study, database, launched is not None if live is None else live)
+    return chosen(study, database, launched is not None if live is None else live)
 
 
 @contextmanager

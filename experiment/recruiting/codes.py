@@ -1,5 +1,6 @@
 """A plain link's completion codes, and finding them in whatever file they were collected in."""
 
+import json
 import re
 import secrets
 from pathlib import Path
@@ -33,8 +34,8 @@ def read_codes(file: Path | str) -> str:
 
         text = "\n".join(sheet.to_csv() for sheet in read_sheets(path, LARGEST_FILE).values())
     else:
-        # Codes are ASCII, which every encoding keeps. UTF-16 only adds zeros.
-        text = path.read_bytes().replace(b"\0", b"").decode("ascii", "replace")
+        data = path.read_bytes()  # codes are ASCII, so only UTF-16 needs telling from the rest
+        text = data.decode(json.detect_encoding(data), "replace")
     if not (codes := codes_in(text)):
         raise InputError(f"{path} holds no completion code; one looks like C0123456789")
     return "\n".join(codes)

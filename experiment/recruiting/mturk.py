@@ -24,6 +24,8 @@ _DAY = 86_400  # s
 
 
 class MTurk(Recruiter):
+    usual_fee = float(_FEE)
+
     def entry(self, query: dict[str, str], required: bool) -> Entry:
         if query.get("assignmentId") == "ASSIGNMENT_ID_NOT_AVAILABLE":
             minutes = self.study.minutes()

@@ -27,6 +27,7 @@ _ATTEMPTS = 6
 
 class Prolific(Recruiter):
     repeats_bonus_safely = False  # its payment call pays again if it is repeated
+    usual_fee = 1 / 3
 
     def entry(self, query: dict[str, str], required: bool) -> Entry:
         if not required:

@@ -58,6 +58,7 @@ class Recruiter(ABC):
     """
 
     repeats_bonus_safely = True
+    usual_fee = 0.0  # as a share of the pay, for planning without asking the service
 
     def __init__(self, study: Study, database: Database, live: bool) -> None:
         self.study, self.database, self.live = study, database, live
