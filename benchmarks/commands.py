@@ -28,9 +28,9 @@ SMALL = (
     "export pilot -o trials.csv",
     "dashboard pilot",
     "backup pilot -o copy",
-    "erase copy s0001 --yes",
+    "erase copy sim0001 --yes",
     "recruit status pilot",
-    "recruit pay pilot --yes",
+    "recruit pay pilot --codes codes.txt --yes",
     "recruit stop pilot",
     "power pilot",
     "report --trials trials.csv -o tables",
@@ -65,6 +65,7 @@ def small(folder: Path, line: str) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
+        Path(name, "codes.txt").write_text("C0123456789")
         show("Command", "Cold", "Warm", "Memory")
         for command in SMALL:
             small(Path(name), command)

@@ -14,6 +14,7 @@ BENCHMARKS = {
     "speed": "speed.py",
     "commands": "commands.py",
     "reports": "report_speed.py",
+    "routes": "routes.py",
     "serving": "saves.py",
     "psiturk": "saves.py {psiturk}",
     "table1": "clonk reproduce table1",

@@ -5,15 +5,18 @@ answers for what it perceived. They exercise the pipeline and say nothing about 
 """
 
 import hashlib
+import json
 import secrets
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from contextlib import closing
+from dataclasses import dataclass, replace
+from http.client import HTTPConnection, HTTPException, HTTPSConnection, InvalidURL
 from threading import Event
 from typing import Any
+from urllib.parse import urlsplit
 
-import httpx
 import numpy as np
 import sqlalchemy as sa
 
@@ -27,7 +30,7 @@ from .schema import participants
 from .stages import SKIP_CHECKS
 
 _AT_ONCE = 8
-_NEVER_BY_PROXY = {"all://127.0.0.1": None, "all://localhost": None}
+_CONNECTIONS: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
 _PATIENCE = 60  # s without a server
 _UNRECOGNISED = 0.5  # of recordings
 
@@ -49,27 +52,25 @@ def simulate(
 ) -> Simulation:
     """Take `count` simulated participants through the study that is served at `url`."""
     stop, query = Event(), {"simulated": sign("simulated")}
+
+    def take_part(_: int) -> list[int]:
+        with closing(_Browser(url, stop)) as browser:
+            return _take_part(browser, query, design)
+
     try:
-        with (
-            httpx.Client(base_url=url, timeout=60, mounts=_NEVER_BY_PROXY) as client,
-            ThreadPoolExecutor(_AT_ONCE) as pool,
-        ):
-            _check_clips(client, design)
-            started, acknowledged = time.perf_counter(), []
+        with closing(_Browser(url, stop)) as browser:
+            _check_clips(browser, design)
+        started, acknowledged = time.perf_counter(), []
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
             try:
-                runs = pool.map(
-                    lambda _: _take_part(_Browser(client, query, stop), design), range(count)
-                )
-                for done, run in enumerate(runs, 1):
+                for done, run in enumerate(pool.map(take_part, range(count)), 1):
                     acknowledged += run
                     progress("Simulated participants", done, count)
             finally:
                 stop.set()
-            seconds = time.perf_counter() - started
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"no study answers at {url} ({cause}); check `clonk serve`") from None
-    return Simulation(count, sum(acknowledged), len(acknowledged), seconds)
+    except (OSError, HTTPException) as error:
+        raise InputError(f"no study answers at {url} ({error}); check `clonk serve`") from None
+    return Simulation(count, sum(acknowledged), len(acknowledged), time.perf_counter() - started)
 
 
 def finished_so_far(database: Database, design: Design) -> int:
@@ -81,43 +82,58 @@ def finished_so_far(database: Database, design: Design) -> int:
         return connection.execute(query).scalar_one()
 
 
-def _check_clips(client: httpx.Client, design: Design) -> None:
-    for clip in design.select("test"):
-        sound = client.get(f"clips/{clip.item}.wav").content
-        if hashlib.sha256(sound).hexdigest() != clip.sha256:
-            raise InputError(
-                f"{client.base_url} does not serve this study's clips; check the address"
-            )
-
-
-@dataclass(frozen=True)
 class _Browser:
-    client: httpx.Client
-    query: dict[str, str]
-    stop: Event
-    token: str = field(default_factory=lambda: secrets.token_hex(16))
+    """One connection. With httpx, the client would cost twice what the server does."""
+
+    def __init__(self, url: str, stop: Event) -> None:
+        self.url, self.stop, parts = url, stop, urlsplit(url)
+        if parts.scheme not in _CONNECTIONS or not parts.netloc:
+            raise InvalidURL("it must start with http:// or https://")
+        self._root = parts.path.rstrip("/")
+        self._connection = _CONNECTIONS[parts.scheme](parts.netloc, timeout=60)
+        self._headers = {
+            "Authorization": f"Bearer {secrets.token_hex(16)}",
+            "Content-Type": "application/json",
+        }
+
+    def request(self, method: str, path: str, body: bytes | None = None) -> tuple[int, bytes]:
+        self._connection.request(method, f"{self._root}/{path}", body, self._headers)
+        reply = self._connection.getresponse()
+        return reply.status, reply.read()
 
     def send(self, method: str, path: str, body: dict[str, Any]) -> Any:
         """As the page does, repeat a request until the server is back and has answered it."""
-        headers, give_up = {"Authorization": f"Bearer {self.token}"}, time.monotonic() + _PATIENCE
+        give_up = time.monotonic() + _PATIENCE
         while True:
             try:
-                reply = self.client.request(method, path, json=body, headers=headers)
-                if reply.is_client_error:
-                    raise InputError(
-                        f"{reply.url} refused a simulated participant: {reply.text.strip()}"
-                    )
-                return reply.raise_for_status().json()
-            except httpx.HTTPError:
+                status, reply = self.request(method, path, json.dumps(body).encode())
+                if status >= 500:
+                    raise HTTPException(f"status {status}")
+                if status != 200:
+                    said = reply.decode(errors="replace").strip()
+                    raise InputError(f"{self.url} refused a simulated participant: {said}")
+                return json.loads(reply)
+            except (OSError, HTTPException):
+                self.close()  # the next request connects anew
                 if time.monotonic() > give_up or self.stop.wait(0.2):
                     raise
 
+    def close(self) -> None:
+        self._connection.close()
 
-def _take_part(browser: _Browser, design: Design) -> list[int]:
+
+def _check_clips(browser: _Browser, design: Design) -> None:
+    for clip in design.select("test"):
+        _, sound = browser.request("GET", f"clips/{clip.item}.wav")
+        if hashlib.sha256(sound).hexdigest() != clip.sha256:
+            raise InputError(f"{browser.url} does not serve this study's clips; check the address")
+
+
+def _take_part(browser: _Browser, query: dict[str, str], design: Design) -> list[int]:
     """Returns the number of test answers in each save that was acknowledged."""
     if browser.stop.is_set():
         return []
-    visit = {"query": browser.query}
+    visit = {"query": query}
     place = browser.send("PUT", "api/participant", visit)
     if place["stage"] == "headphones":  # they have no ears to check
         browser.send("POST", f"api/checks/{SKIP_CHECKS}", {"interval": 1})
@@ -127,9 +143,7 @@ def _take_part(browser: _Browser, design: Design) -> list[int]:
         if browser.stop.is_set():
             return acknowledged
         if trial["item"] not in design.clips:
-            raise InputError(
-                f"{browser.client.base_url} serves another version of this study; restart it"
-            )
+            raise InputError(f"{browser.url} serves another version of this study; restart it")
         responses = _respond(design, trial["item"], trial["block"], place["observer"])
         body = {"item": trial["item"], "responses": responses, "rt_ms": None, "plays": 0}
         browser.send("POST", "api/answers", body)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...stimuli.audio import at_standard_level
 from ...stimuli.box.shake import Conditions, Materials, Shake, ShakePrior, count_of
-from ...stimuli.files import cache_folder, file_digest, replacing
+from ...stimuli.files import cache_folder, file_digest
 from ...stimuli.installation import installation_digest
 from ...stimuli.parallel import Progress, parallel_map
 from ..features import whole_clip
@@ -62,17 +62,6 @@ def pool_file(conditions: Conditions, name: str) -> Path:
     """Its place in the cache. No pool outlives the code or the bank that made it."""
     shelf = f"{installation_digest()[:16]}-{conditions_digest(conditions)}"
     return cache_folder() / "pools" / shelf / f"{name}.npz"
-
-
-def kept(file: Path, make: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    """The arrays in a file, which is made first if there is none."""
-    if not file.exists():
-        arrays = make()
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(file) as partial_file, partial_file.open("wb") as opened:
-            np.savez(opened, allow_pickle=False, **arrays)
-    with np.load(file) as stored:
-        return dict(stored)
 
 
 def _measure_all(measure: Measure, shakes: list[Shake]) -> list[np.ndarray]:

@@ -11,10 +11,11 @@ import numpy as np
 from ...stimuli.box.shake import BALL_MATERIALS, Materials, Shake, ShakePrior
 from ...stimuli.parallel import Progress, silent
 from ..inference import Inference
+from ..kept import kept
 from ..metropolis import check_sweeps, metropolis
 from ..texture import texture
 from .network import Network, known_count
-from .pool import as_served, hypotheses, kept, pool_file, simulated
+from .pool import as_served, hypotheses, pool_file, simulated
 
 _RUNS = 8  # simulations of each hypothesis, of which each proposal draws one
 _DIRECTIONS = 9

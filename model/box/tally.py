@@ -10,8 +10,9 @@ from ...stimuli.box.shake import SIZES, Conditions, Shake, ShakePrior, joined
 from ...stimuli.parallel import Progress, silent
 from ...stimuli.render import CLIP_LENGTH
 from ..inference import Inference, shares
+from ..kept import kept
 from .ear import learn_ear
-from .pool import kept, pool_file, simulated
+from .pool import pool_file, simulated
 from .rises import rise_statistics
 
 SHIPPED = Path(__file__).with_name("pools")

@@ -13,8 +13,11 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from ...stimuli.audio import RATE
 from ...stimuli.fall import fall
+from ...stimuli.files import cache_folder
+from ...stimuli.installation import installation_digest
 from ...stimuli.shapes import SHAPES
 from ..inference import shares
+from ..kept import kept
 from .tosses import draw_toss
 
 _BLOCK, _BLOCKS, _LEAD = 128, 1100, 8  # samples in a block, blocks heard, and those before a tap
@@ -84,6 +87,11 @@ def _rhythm(powers: np.ndarray) -> np.ndarray:
 @cache
 def _simulated_taps(shape: str, count: int) -> np.ndarray:
     """Power [tosses, blocks]. The same tosses serve every recording."""
+    file = cache_folder() / "pools" / installation_digest()[:16] / f"taps-{shape}-{count}.npz"
+    return kept(file, lambda: {"taps": _tossed(shape, count)})["taps"]
+
+
+def _tossed(shape: str, count: int) -> np.ndarray:
     rng, taps = np.random.default_rng([*SHAPES].index(shape)), np.zeros((count, _BLOCKS))
     for row in taps:
         impacts = fall(draw_toss(shape, "wood", rng))
