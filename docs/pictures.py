@@ -39,7 +39,7 @@ GALLERY = """async (shapes) => {
 def main(study: Path) -> None:
     drop = choose_drop(3, "steel", shape="octahedron")
     plot_drop(drop, render(drop), DOCS / "drop.png")
-    die = draw_toss("octahedron", "steel", np.random.default_rng(4))
+    die = draw_toss("dodecahedron", "steel", np.random.default_rng(4))
     with tempfile.TemporaryDirectory() as scratch:
         write_clip(file := Path(scratch, "die.wav"), die.clip())
         heard = infer(read_clip(file), Recording("tetrahedron,octahedron,dodecahedron"))
@@ -52,6 +52,7 @@ def main(study: Path) -> None:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_viewport_size({"width": 1180, "height": 780})
         page.goto((study / REPORT_PAGE).resolve().as_uri())
+        page.get_by_role("heading", name="Accuracy").first.evaluate("it => it.scrollIntoView()")
         page.screenshot(path=DOCS / "report.png")
         page.goto(running.url, wait_until="networkidle")
         page.evaluate(GALLERY, captions)
