@@ -7,8 +7,9 @@ AXE := .venv/node_modules/axe-core
 demo: .venv/installed
 	$(BIN)/clonk demo
 
+# The tests share out the cores themselves, so a library's own threads would only wait for one.
 test: .venv/installed-dev programs
-	$(BIN)/pytest -n 3 --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile
 
 # Neither mypy nor import-linter can follow the editable install, so they get a link named clonk.
 lint: .venv/installed-dev
