@@ -18,7 +18,7 @@ lint: .venv/installed-dev
 	mkdir -p .venv/source/clonk
 	ln -sf $(abspath __init__.py server.py analysis cli experiment migrations model stimuli) .venv/source/clonk
 	cd .venv/source && ../bin/mypy --config-file ../../pyproject.toml -p clonk
-	cd .venv/source && ../bin/lint-imports --config ../../pyproject.toml --no-cache
+	cd .venv/source && ../bin/lint-imports ../../pyproject.toml --no-cache
 
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/run.py $(ARGS)

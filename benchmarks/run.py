@@ -22,7 +22,7 @@ BENCHMARKS = {
     "modal": "accuracy.py table3",
     "recordings": "recordings.py {data}",
     "texture": "box_texture.py {data}/texture",
-    "box-table1": "clonk reproduce box",
+    "box-table1": "clonk reproduce box --pretrained none",
     "box": "box_accuracy.py",
     "box-tabletop": "box_accuracy.py --setting tabletop",
     "intervals": "intervals.py",
