@@ -5,7 +5,6 @@ those of the other items. No participant's answer reaches them here.
 """
 
 import hashlib
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,7 +27,6 @@ from .trials import TaskSheet
 
 FOLDS = 5
 _LEARNED_PER_CLIP, _LEARNED_PER_OPTION, _MOST_LEARNED = 12, 8, 600
-_LEARNING_STREAM = 4  # the streams 1 to 3 of a block draw its examples, tests and catch trials
 _BATCH = 25  # clips
 _WORTH_PROCESSES = 400  # clips
 
@@ -145,8 +143,7 @@ def _lesson(study: Study, design: Design, name: str) -> Sequence[Any]:
         min(_LEARNED_PER_CLIP * study.settings.blocks[name].clips, _MOST_LEARNED),
         _LEARNED_PER_OPTION * max(len(task.options) for task in block.tasks),
     )
-    seeds = study.settings.seed, zlib.crc32(name.encode()), _LEARNING_STREAM
-    return block.tests(count, np.random.default_rng(seeds))
+    return block.tests(count, study.stream(name, "lesson"))
 
 
 def _listen_to_events(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..stimuli.errors import InputError, unknown
-from ..stimuli.tables import column_name, is_missing, numbers, read_table, relabelled
+from ..stimuli.tables import column_name, is_missing, numbers, plain_label, read_table, relabelled
 from .trials import COLUMNS, KINDS
 from .wording import some
 
@@ -248,7 +248,7 @@ def _plain(cell: str) -> str:
     """Spreadsheets and pandas write the number 2 as 2.0 or 2,0, and macOS writes accents apart."""
     if re.fullmatch(r"-?\d+[.,]\d+", cell) and not re.fullmatch(r"[1-9]\d*,000", cell):
         return re.sub(r"\.0+$", "", cell.replace(",", "."))
-    return unicodedata.normalize("NFC", " ".join(cell.split()))
+    return plain_label(cell)
 
 
 def _respell(trials: pd.DataFrame, names: list[str], keep_case: bool, notes: list[str]) -> None:

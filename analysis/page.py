@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 import soundfile
 
-from ..stimuli.audio import RATE
+from ..stimuli.audio import RATE, as_16_bits
 from . import confusion_figure, figures, frames
 from .hearing import read_audio
 from .scores import AGREEMENTS
@@ -52,6 +51,6 @@ def _address(media_type: str, content: bytes) -> str:
 
 def _flac(file: Path) -> bytes:
     """Of a study's clip, these are exactly the samples that participants were served."""
-    samples = np.clip(np.rint(read_audio(file) * 2**15), -(2**15), 2**15 - 1).astype(np.int16)
+    samples = as_16_bits(read_audio(file))
     soundfile.write(encoded := io.BytesIO(), samples, RATE, format="FLAC")
     return encoded.getvalue()

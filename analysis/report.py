@@ -11,8 +11,7 @@ from ..experiment.design import Design, prepare
 from ..experiment.settings import Settings
 from ..experiment.study import REPORT_PAGE, Study, load_study
 from ..model.inference import Model
-from ..model.own import as_model
-from ..model.registry import model_named
+from ..model.registry import model_from
 from ..stimuli.bank import bank_digest
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
@@ -106,25 +105,19 @@ def _chosen(
         # A file of the user's own that the study file names lies beside that file.
         names = study.settings.report.models
         models = {name: str(study.folder / name) if ".py:" in name else name for name in names}
-    if not isinstance(models, Mapping):
-        named: dict[str, Given] = {}
-        for model in (
-            models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
-        ):
-            name = (
-                model
-                if isinstance(model, str)
-                else getattr(model, "__name__", type(model).__name__)
-            )
-            if named.setdefault(name, model) != model:
-                raise InputError(f"two models are called {name}; give a dict with a name for each")
-        models = named
-    return {
-        str(name): model_named(model, sweeps, study.prior)
-        if isinstance(model, str)
-        else as_model(model, study.prior)
-        for name, model in models.items()
-    }
+    if isinstance(models, str) or callable(models):
+        models = [models]
+    named = models if isinstance(models, Mapping) else _by_name(models)
+    return {str(name): model_from(model, sweeps, study.prior) for name, model in named.items()}
+
+
+def _by_name(models: Sequence[Given]) -> dict[str, Given]:
+    named: dict[str, Given] = {}
+    for model in models:
+        name = model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__)
+        if named.setdefault(name, model) != model:
+            raise InputError(f"two models are called {name}; give a dict with a name for each")
+    return named
 
 
 def _notes(about: dict[str, Any]) -> list[str]:

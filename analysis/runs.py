@@ -63,15 +63,19 @@ def run_on_files(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> list[Inference]:
-    """The model's result for each file. They are kept under `folder`, by the file's hash."""
+    """The model's result for each file. They are kept under `folder`, by the file's hash.
+
+    Without a study, the files are drops.
+    """
+    model, scene = as_model(model), scene_of(study.prior) if study else "drop"
     # With the installation in the key, no result outlives the code or the bank that gave it.
-    key = f"{as_model(model)!r} {study and study.scene()} {installation_digest()}"
+    key = f"{model!r} {study and study.scene()} {installation_digest()}"
     label = re.sub("[^A-Za-z0-9-]", "_", name)[-40:]
     shelf = folder / "models" / f"{label}-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
     shelf.mkdir(parents=True, exist_ok=True)
     places = [shelf / f"{hashlib.sha256(file.read_bytes()).hexdigest()}.json" for file in files]
     results = {index: kept for index, place in enumerate(places) if (kept := _read(place))}
-    if isinstance(as_model(model), OwnModel):
+    if isinstance(model, OwnModel):
         kept_by_file = {files[i]: results[i] for i in sorted(results, key=places.__getitem__)}
         if not _answers_as_before(model, kept_by_file, scheduler):
             results = {}
@@ -87,12 +91,12 @@ def run_on_files(
             raise result
         if not result.states:
             raise InputError(f"{files[index]}: {name} gives no answer, since {result.poor_fit}")
-        if study and (scene := scene_of(result.estimate)) != scene_of(study.prior):
+        if (answered := scene_of(result.estimate)) != scene:
             raise InputError(
-                f"{name} answers with the latents of the {scene} scene, "
-                f"and the study is of the {scene_of(study.prior)} scene"
+                f"{name} answers with the latents of the {answered} scene, "
+                f"and the clips are of the {scene} scene"
             )
-        stored = asdict(result) | {"scene": scene_of(result.estimate)}
+        stored = asdict(result) | {"scene": scene}
         with replacing(places[index]) as partial:
             partial.write_text(json.dumps(stored, default=float), encoding="utf-8")
         results[index] = result

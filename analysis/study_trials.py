@@ -13,6 +13,7 @@ from ..experiment.exclusion import exclusion, pseudonym
 from ..experiment.export import Tables
 from ..experiment.schema import participants
 from ..experiment.settings import Settings
+from ..experiment.tasks import NO_ANSWER
 from ..model.inference import Inference
 from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
@@ -74,18 +75,13 @@ def model_trials(
     for block in design.heard_by_models():
         asked, clips = _asked(settings, block), design.select("test", block)
         claims = [bool((r := results[c.item]).poor_fit) or asked not in r.unknown for c in clips]
-        rows += [
-            (
-                task.name,
-                clip.item,
-                clip.truths[task.name],
-                task.answer(state) if claim else "",
-                sweep,
-            )
-            for clip, claim in zip(clips, claims, strict=True)
-            for sweep, state in enumerate(results[clip.item].states)
-            for task in design.blocks[block].tasks
-        ] * any(claims)
+        if not any(claims):
+            continue
+        for clip, claim in zip(clips, claims, strict=True):
+            for sweep, state in enumerate(results[clip.item].states):
+                for task in design.blocks[block].tasks:
+                    response = task.answer(state) if claim else NO_ANSWER
+                    rows.append((task.name, clip.item, clip.truths[task.name], response, sweep))
     if not rows:
         wanted = listed([_asked(settings, block) for block in design.heard_by_models()])
         raise InputError(f"{name} gives no latent that the study asks about, which are {wanted}")

@@ -16,7 +16,6 @@ from ..stimuli.drop import Drop
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, silent
 from ..stimuli.prior import TABLE_2
-from ..stimuli.scenes import scene_of
 from .runs import run_on_files
 
 SEED = 2000  # the models' settings were chosen on seed 1000
@@ -59,8 +58,6 @@ def table3(
     for name, model in models.items():
         heard = files[:sampled_clips] if hasattr(model, "sweeps") else files
         results = run_on_files(heard, folder, name, model, jobs=jobs, progress=progress)
-        if (scene := scene_of(results[0].estimate)) != "drop":
-            raise InputError(f"{name} is a model of the {scene}, and Table 3 is of the drop")
         fitted = [result for result in results if not result.poor_fit]
         unclaimed = {n.removeprefix("specific_") for result in fitted for n in result.unknown}
         if len(results[0].states) > 1:

@@ -29,6 +29,8 @@ SMALL = (
     "dashboard pilot",
     "backup pilot -o copy",
     "erase copy sim0001 --yes",
+    "recruit launch pilot --yes",
+    "recruit extend pilot --to 60 --yes",
     "recruit status pilot",
     "recruit pay pilot --codes codes.txt --yes",
     "recruit stop pilot",
@@ -43,6 +45,7 @@ LARGE = (
     "infer boxes/*.wav --scene box",
     "simulate pilot -n 100",
     "reproduce table1",
+    "reproduce table3 -n 20 --sampled 2",
     "train fully-supervised --clips 2000 --passes 2",
     "bank --shape sphere",
     "demo --no-serve",
@@ -58,8 +61,8 @@ def small(folder: Path, line: str) -> None:
 
     with tempfile.TemporaryDirectory() as empty:
         cold = run(NUMBA_CACHE_DIR=empty, CLONK_CACHE=empty, MPLCONFIGDIR=empty)
-    warm = [run(), run(), last := clonk(folder, line)]
-    median = statistics.median([*warm[:2], last.seconds])
+    on_copies, last = [run(), run()], clonk(folder, line)
+    median = statistics.median([*on_copies, last.seconds])
     show(f"`clonk {line}`", f"{cold:.2f} s", last._replace(seconds=median))
 
 

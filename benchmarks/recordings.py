@@ -40,9 +40,7 @@ def show(name: str, truths: list[str], answers: list[str], options: int) -> None
 
 
 def claim(result: Inference, latent: str) -> str:
-    if result.poor_fit or latent in result.unknown:
-        return "none"
-    return getattr(result.estimate, latent)
+    return "none" if result.poor_fit else result.latents[latent] or "none"
 
 
 def answers(files: list[Path], model: Recording, latent: str) -> list[str]:

@@ -83,10 +83,6 @@ def _report_trials(
     return report_trials(paths, output, layout, **chosen)
 
 
-def show_report(written: "Report") -> None:
-    click.echo(written.ending())
-
-
 @click.command()
 @options.study
 @click.option("--precision", type=float, help="Half-width of a 95% interval. [default: 0.05]")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from . import analyse, options
+from . import options
 from .progress import ShowProgress
 
 
@@ -24,7 +24,7 @@ def demo(study: Path, no_serve: bool, host: str, port: int, jobs: int | None) ->
 
     served = run_demo(study, host, 0 if no_serve else port, jobs, ShowProgress(), not no_serve)
     with served as (running, written):
-        analyse.show_report(written)
+        click.echo(written.ending())
         if no_serve:
             click.echo(f"Take part: run `clonk serve {study}`")
         else:

@@ -1,7 +1,6 @@
 """An experimenter's recordings with their labels, from folders or from a table."""
 
 import posixpath
-import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
@@ -33,7 +32,8 @@ def from_folders(folder: Path, shelf: str) -> Labelled:
 
 def from_table(folder: Path, table: str, column: str, options: Collection[str]) -> Labelled:
     """The order of the rows does not matter. A label takes the spelling of its option, if any."""
-    from ..stimuli.tables import column_name, is_missing, read_table  # pandas is slow to load
+    # Here, since pandas is slow to load.
+    from ..stimuli.tables import column_name, is_missing, plain_label, read_table
 
     path, column = folder / table, column_name(column)
     rows = read_table(path, ("file", column), LARGEST_TABLE)
@@ -42,7 +42,7 @@ def from_table(folder: Path, table: str, column: str, options: Collection[str]) 
     if column not in rows:
         raise InputError(f"{path}: {unknown('label_column', column, rows.columns)}")
 
-    spellings = {_plain(option).casefold(): option for option in options}
+    spellings = {plain_label(option).casefold(): option for option in options}
     first_spelt: dict[str, tuple[int, str]] = {}
     listed: dict[str, tuple[int, str]] = {}
     for row, typed, label in zip(rows.index, rows["file"], rows[column], strict=True):
@@ -51,7 +51,7 @@ def from_table(folder: Path, table: str, column: str, options: Collection[str]) 
                 raise InputError("no file is named; name one, or remove the row")
             if existing(path.parent, typed, "recording").is_dir():
                 raise InputError(f"{typed} is a folder; name one sound in each row")
-            if (label := _plain(label)) not in options:
+            if (label := plain_label(label)) not in options:
                 label = spellings.get(label.casefold(), label)
             if label not in options and is_missing(label):
                 raise InputError(f"{typed} has no {column}; give it one, or remove the row")
@@ -75,8 +75,3 @@ def from_table(folder: Path, table: str, column: str, options: Collection[str]) 
     for label, file in sorted((label, file) for file, (_, label) in listed.items()):
         labelled.setdefault(label, []).append(Recording(file, label))
     return labelled
-
-
-def _plain(label: str) -> str:
-    """Labels that look the same are the same, however their accents and spaces are stored."""
-    return " ".join(unicodedata.normalize("NFC", label).split())

@@ -26,7 +26,7 @@ STUDY_FILE = "study.toml"
 REPORT_PAGE = Path("report", "report.html")
 _LARGEST_FILE = 1_000_000  # bytes
 _SECONDS_PER_CLIP = 8
-_STREAMS = {"example": 1, "test": 2, "catch": 3}
+_STREAMS = {"example": 1, "test": 2, "catch": 3, "lesson": 4}  # lessons teach the listeners
 
 
 @dataclass(frozen=True)

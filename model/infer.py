@@ -12,8 +12,8 @@ from ..stimuli.audio import RATE, read_clip
 from ..stimuli.errors import InputError
 from ..stimuli.parallel import Progress, parallel_map, silent
 from .inference import Inference, Model
-from .own import OwnModel, as_model
-from .registry import model_named
+from .own import OwnModel
+from .registry import model_from
 
 _SHORTEST = 0.02  # s
 
@@ -35,7 +35,7 @@ def infer(
     if not np.ptp(samples) > 0:
         return Inference((), poor_fit="it is silent")
     entropy = int.from_bytes(hashlib.sha256(samples.data).digest())
-    model = _model(model)
+    model = model_from(model)
     # BLAS rounds differently with each number of threads, and is slower with more on small work.
     with threadpool_limits(1, "blas"):
         return model(samples, np.random.default_rng([seed, entropy]))
@@ -55,7 +55,7 @@ def infer_files(
     `prepare` method does there, once and with `progress`, the work that serves all clips.
     A function in memory runs in this process unless `jobs` is given: not every one can be sent.
     """
-    files, model = [files] if isinstance(files, Path | str) else files, _model(model)
+    files, model = [files] if isinstance(files, Path | str) else files, model_from(model)
     if isinstance(model, OwnModel) and callable(model.function):
         jobs = jobs or 1
     if files and (prepare := getattr(model, "prepare", None)):
@@ -65,10 +65,6 @@ def infer_files(
     )
     for file, result in zip(files, results, strict=True):
         yield InputError(f"{file}: {result}") if isinstance(result, str) else result
-
-
-def _model(given: Model | str | None) -> Model:
-    return as_model(given) if callable(given) else model_named(given)
 
 
 def _read(file: Path | str) -> np.ndarray | str:

@@ -5,7 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..stimuli.files import replacing
+from ..stimuli.files import cache_folder, replacing
+from ..stimuli.installation import installation_digest
+
+
+def pool_folder() -> Path:
+    """In the cache. No pool outlives the code or the bank that made it."""
+    return cache_folder() / "pools" / installation_digest()[:16]
 
 
 def kept(file: Path, make: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

@@ -23,6 +23,7 @@ from .inference import Inference, Model
 
 _CONSTANTS = ("specific_modulus", "restitution", "alpha", "beta")
 _NUMBERS = ("height", *_CONSTANTS)
+_LATENTS = ("shape", "material", *_NUMBERS)
 
 
 @dataclass(frozen=True, repr=False)
@@ -105,29 +106,28 @@ def _drop(latents: Mapping[str, Any], prior: Prior) -> Inference[Drop]:
     """What the model leaves out is filled in from the prior, and marked as unknown."""
     given = {name: value for name, value in latents.items() if value is not None}
     drop = prior.sample(np.random.default_rng(0))
-    chosen: dict[str, Any] = {}
+    for name in latents.keys() - drop.latents().keys():
+        raise unknown("latent", str(name), _LATENTS)
+    if not (claimed := given.keys() & _LATENTS):
+        raise InputError(f"the model gave none of {', '.join(_LATENTS)}")
+    try:
+        numbers: dict[str, Any] = {name: float(given[name]) for name in _NUMBERS if name in given}
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the model's height and constants must be numbers: {error}") from None
+
+    if "shape" in given:
+        name = str(given["shape"])
+        known = name in prior.shapes
+        drop = replace(
+            drop, **prior.shaped(name) if known else {"shape": name.lower(), "mesh": None}
+        )
     if "material" in given:
         name = str(given["material"])
         drop = drop.made_of(prior.materials.get(name) or name.lower())
-    if "shape" in given:
-        name = str(given["shape"])
-        chosen = (
-            prior.shaped(name) if name in prior.shapes else {"shape": name.lower(), "mesh": None}
-        )
-    for name in latents.keys() - drop.latents().keys():
-        raise unknown("latent", str(name), ["shape", "material", *_NUMBERS])
-    if not given.keys() & {"shape", "material", *_NUMBERS}:
-        raise InputError(f"the model gave none of shape, material, {', '.join(_NUMBERS)}")
-    try:
-        chosen |= {name: float(given[name]) for name in _NUMBERS if name in given}
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the model's height and constants must be numbers: {error}") from None
-    if "material" in given:
-        said, implied = (
-            nearest_material(d.constants, prior.materials) for d in (drop, replace(drop, **chosen))
-        )
-        if said != implied:  # tasks go by the constants
-            raise InputError(f"the model gave {said}, but constants nearer to {implied}; omit one")
-    claimed = {*chosen, *(["material"] if "material" in given or {*_CONSTANTS} <= {*given} else [])}
-    left_out = tuple(name for name in drop.latents() if name not in claimed)
-    return Inference((replace(drop, **chosen),), unknown=left_out)
+    estimate = replace(drop, **numbers)
+    said, implied = (nearest_material(d.constants, prior.materials) for d in (drop, estimate))
+    if "material" in given and said != implied:  # tasks go by the constants
+        raise InputError(f"the model gave {said}, but constants nearer to {implied}; omit one")
+    if claimed.issuperset(_CONSTANTS):
+        claimed.add("material")
+    return Inference((estimate,), unknown=tuple(n for n in drop.latents() if n not in claimed))

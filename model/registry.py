@@ -1,16 +1,17 @@
 """Models by scene and name."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 from ..stimuli.errors import InputError, unknown
+from ..stimuli.prior import PAPER
 from ..stimuli.scenes import scene_of
 from ..stimuli.shapes import Shape, shape_named
 from .inference import Model
-from .own import OwnModel
+from .own import OwnModel, as_model
 
 # Where each model is made, relative to this package. A scene's first model is its default.
 MODELS = {
@@ -81,3 +82,10 @@ def model_named(
     for key in given.keys() - accepted.keys() - {"prior"} - (set() if strict else {"sweeps"}):
         raise InputError(f"the model {name} has no setting {key}; leave it out")
     return make(**{key: value for key, value in given.items() if key in accepted})
+
+
+def model_from(
+    given: str | Callable[..., Any] | None, sweeps: int | None = None, prior: Any = None
+) -> Model:
+    """From a name as `model_named` takes it, a model, or a user's function."""
+    return as_model(given, prior or PAPER) if callable(given) else model_named(given, sweeps, prior)

@@ -21,12 +21,16 @@ def at_standard_level(samples: np.ndarray) -> np.ndarray:
     return samples * np.float32(PEAK / peak) if peak > 0 else samples
 
 
+def as_16_bits(samples: np.ndarray) -> np.ndarray:
+    return np.rint(samples * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16)
+
+
 def wav_bytes(samples: np.ndarray) -> bytes:
     """16-bit PCM. Its size depends on the duration alone; FLAC's would give the damping away."""
     file, channels = io.BytesIO(), samples.shape[1] if samples.ndim > 1 else 1
     with wave.open(file, "wb") as encoder:
         encoder.setparams((channels, 2, RATE, len(samples), "NONE", ""))
-        encoder.writeframes(np.rint(samples * 2**15).clip(max=2**15 - 1).astype(np.int16))
+        encoder.writeframes(as_16_bits(samples).data)
     return file.getvalue()
 
 

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Callable, Collection, Iterable
@@ -24,6 +25,11 @@ _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 def column_name(text: str) -> str:
     """A header without regard to case, or to what stands between its words."""
     return re.sub(r"[\s_.-]+", "_", text.strip().casefold())
+
+
+def plain_label(text: str) -> str:
+    """Labels that look the same are the same, however their accents and spaces are stored."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def is_missing(text: str) -> bool:

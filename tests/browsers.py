@@ -5,9 +5,20 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from conftest import edit
+from conftest import edit, sql
 
 WATCH_AUDIO = Path(__file__).with_name("watch_audio.js").read_text(encoding="utf-8")
+KEYS = {"Shape": "145", "Material": "4", "Height": "2"}  # typed on each trial of a block
+
+
+def assert_keys_were_stored(study):
+    assert sql(study, "SELECT task, response, count(*) FROM answers GROUP BY 1, 2") == [
+        ("height", "high", 2),
+        ("material", "wood", 2),
+        ("shape-curved", "no", 2),
+        ("shape-edge", "yes", 2),
+        ("shape-pointy", "yes", 2),
+    ]
 
 
 def samples(channels):

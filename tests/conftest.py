@@ -168,6 +168,14 @@ def box_study(box_template, tmp_path):
 
 
 @pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing is most of a report's time, and other tests look at the figures."""
+    monkeypatch.setattr(
+        "clonk.analysis.publish.rendered", lambda charts: [{"svg": b""}] * len(charts)
+    )
+
+
+@pytest.fixture
 def running(study):
     with serving(study) as server:
         yield server

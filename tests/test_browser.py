@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import services
 import soundfile
-from browsers import WATCH_AUDIO, add_questionnaire, is_clip, samples
+from browsers import KEYS, WATCH_AUDIO, add_questionnaire, assert_keys_were_stored, is_clip, samples
 from conftest import Visitor, connected, edit, listen_to_check, sql
 from playwright.sync_api import expect, sync_playwright
 
@@ -141,7 +141,6 @@ def test_all_three_blocks_by_keyboard_on_a_phone_reach_sql_and_the_report(study,
     edit(study, "clips = 4", "clips = 2")
     edit(study, "Shape and material from sound", "Drops <b>& more</b>")
     edit(study, "Taking part", "<i>Taking</i> part")
-    keys = {"Shape": "145", "Material": "4", "Height": "2"}
     played, addresses = [], []
     page.on("request", lambda request: addresses.append(request.url))
     with serving(study) as running:
@@ -152,7 +151,7 @@ def test_all_three_blocks_by_keyboard_on_a_phone_reach_sql_and_the_report(study,
         expect(page.locator("strong")).to_have_text("You need headphones")
         press(page, "I agree")
         hear_all(page, 2, "Continue")
-        for block, answer in keys.items():
+        for block, answer in KEYS.items():
             expect(page.get_by_role("heading", level=1)).to_have_text(block)
             expect(page.get_by_role("img")).to_have_count(18 if block == "Shape" else 0)
             expect(page.get_by_text("silence at the start")).to_have_count(int(block == "Height"))
@@ -175,13 +174,7 @@ def test_all_three_blocks_by_keyboard_on_a_phone_reach_sql_and_the_report(study,
         shows(page, "p0001")
         assert all(address.startswith(running.url) for address in addresses)
 
-    assert sql(study, "SELECT task, response, count(*) FROM answers GROUP BY 1, 2") == [
-        ("height", "high", 2),
-        ("material", "wood", 2),
-        ("shape-curved", "no", 2),
-        ("shape-edge", "yes", 2),
-        ("shape-pointy", "yes", 2),
-    ]
+    assert_keys_were_stored(study)
     trials = sql(study, "SELECT DISTINCT item, plays, rt_ms FROM answers ORDER BY trial")
     assert [plays for _, plays, _ in trials] == [1, 1, 1, 1, 1, 2]
     assert trials[-1][2] >= 2990

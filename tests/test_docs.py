@@ -74,7 +74,9 @@ def test_the_models_commands():
 
 def test_the_python_example(capsys):
     exec(*examples("python", "python"), {})
-    assert "'shape': 'cube'" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "'specific_modulus'" in printed
+    assert "'shape': 'cube'" in printed
 
 
 def test_every_function_named_exists():

@@ -9,7 +9,6 @@ import pytest
 from conftest import edit
 from manual import commands, examples, page_text, run
 
-from clonk.analysis import publish
 from clonk.cli.demo import simulate_study
 
 TRUTHS, RESPONSES = "aabb", {"p": "aaba", "q": "abba"}
@@ -28,8 +27,7 @@ def write_tables():
         )
 
 
-def test_the_examples_run(study, tmp_path, monkeypatch):
-    monkeypatch.setattr(publish, "rendered", lambda charts: [{"svg": b""}] * len(charts))
+def test_the_examples_run(study, tmp_path, monkeypatch, undrawn):
     monkeypatch.chdir(tmp_path)
     edit(study, '["unsupervised"]', '["fully-supervised"]')
     simulate_study(study.rename("pilot"), 2)

@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from browsers import WATCH_AUDIO, add_questionnaire, is_clip, samples
+from browsers import KEYS, WATCH_AUDIO, add_questionnaire, assert_keys_were_stored, is_clip, samples
 from conftest import edit, listen_to_check, sql
 
 from clonk.server import serving
@@ -77,7 +77,7 @@ def test_a_whole_study_reaches_sql(study, firefox):
         hear_all(1, "Start the check")
         for number in range(1, 7):
             type_and_enter(listen_to_check(hear_trial(f"Headphone check: {number} of 6")))
-        for block, keys in {"Shape": "145", "Material": "4", "Height": "2"}.items():
+        for block, keys in KEYS.items():
             shown(block)
             find(".primary").click()
             hear_all(2, "Start")
@@ -94,13 +94,7 @@ def test_a_whole_study_reaches_sql(study, firefox):
     assert sql(study, "SELECT status, assignment, browser LIKE '%Firefox%' FROM participants") == [
         ("finished", code, 1)
     ]
-    assert sql(study, "SELECT task, response, count(*) FROM answers GROUP BY 1, 2") == [
-        ("height", "high", 2),
-        ("material", "wood", 2),
-        ("shape-curved", "no", 2),
-        ("shape-edge", "yes", 2),
-        ("shape-pointy", "yes", 2),
-    ]
+    assert_keys_were_stored(study)
     trials = sql(study, "SELECT DISTINCT item, rt_ms FROM answers ORDER BY trial")
     for sound, (item, _) in zip(played, trials, strict=True):
         assert is_clip(sound, study, item)

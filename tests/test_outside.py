@@ -11,7 +11,6 @@ from conftest import clonk
 from scipy.stats import norm
 from sklearn.metrics import cohen_kappa_score
 
-from clonk.analysis import publish
 from clonk.analysis.outside import Layout
 from clonk.analysis.outside_report import report_trials
 from clonk.analysis.synthetic import Population
@@ -42,9 +41,8 @@ def table():
 
 
 @pytest.fixture
-def report(tmp_path, monkeypatch):
-    """Reports on text, files or frames. Drawing is most of the time, and has its own tests."""
-    monkeypatch.setattr(publish, "rendered", lambda charts: [{"svg": b""}] * len(charts))
+def report(tmp_path, undrawn):
+    """Reports on text, files or frames."""
 
     def run(*tables, clips=None, **layout):
         files = [tmp_path / f"t{n}.csv" if isinstance(t, str) else t for n, t in enumerate(tables)]

@@ -458,10 +458,11 @@ def test_codes_are_checked_in_a_study_that_pays_nothing(study, client):
 CODES = ["C01AB23CD45", "CABCDEFABCD", "C1234567890"]
 
 
+@pytest.mark.parametrize("before", ["code_", "代码"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
-def test_codes_are_found_in_text_as_it_is_saved_and_typed(tmp_path, encoding):
+def test_codes_are_found_in_text_as_it_is_saved_and_typed(tmp_path, encoding, before):
     typed = 'cOlab23cd45\r\nZoë;“CABCDEFABCD”\tcompleted\rcode_C1234567890,"C01AB23CD45."'
-    typed = typed.replace("code_", "代码")
+    typed = typed.replace("code_", before)
     (tmp_path / "codes.txt").write_bytes(typed.encode(encoding, "replace"))
     assert read_codes(str(tmp_path / "codes.txt")).split() == CODES
 

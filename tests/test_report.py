@@ -12,7 +12,6 @@ import pytest
 import soundfile
 from conftest import Visitor, edit, prepared
 
-from clonk.analysis import publish
 from clonk.analysis.outside import Layout
 from clonk.analysis.outside_report import report_trials
 from clonk.analysis.report import write_report
@@ -36,12 +35,6 @@ ONE_SHOT = {"models": {"fixed": OwnModel(always_a_low_steel_cube)}, "jobs": 1}
 @pytest.fixture(autouse=True)
 def in_a_users_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Drawing is most of the time, and other tests look at the figures."""
-    monkeypatch.setattr(publish, "rendered", lambda charts: [{"svg": b""}] * len(charts))
 
 
 def test_models_are_given_by_name_or_as_functions_and_the_report_prints_its_findings(

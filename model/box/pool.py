@@ -10,10 +10,10 @@ import numpy as np
 
 from ...stimuli.audio import at_standard_level
 from ...stimuli.box.shake import Conditions, Materials, Shake, ShakePrior, count_of
-from ...stimuli.files import cache_folder, file_digest
-from ...stimuli.installation import installation_digest
+from ...stimuli.files import file_digest
 from ...stimuli.parallel import Progress, parallel_map
 from ..features import whole_clip
+from ..kept import pool_folder
 
 Measure = Callable[[Shake], np.ndarray]
 
@@ -59,9 +59,7 @@ def conditions_digest(conditions: Conditions) -> str:
 
 
 def pool_file(conditions: Conditions, name: str) -> Path:
-    """Its place in the cache. No pool outlives the code or the bank that made it."""
-    shelf = f"{installation_digest()[:16]}-{conditions_digest(conditions)}"
-    return cache_folder() / "pools" / shelf / f"{name}.npz"
+    return pool_folder() / conditions_digest(conditions) / f"{name}.npz"
 
 
 def _measure_all(measure: Measure, shakes: list[Shake]) -> list[np.ndarray]:

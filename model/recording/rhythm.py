@@ -13,11 +13,9 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from ...stimuli.audio import RATE
 from ...stimuli.fall import fall
-from ...stimuli.files import cache_folder
-from ...stimuli.installation import installation_digest
 from ...stimuli.shapes import SHAPES
 from ..inference import shares
-from ..kept import kept
+from ..kept import kept, pool_folder
 from .tosses import draw_toss
 
 _BLOCK, _BLOCKS, _LEAD = 128, 1100, 8  # samples in a block, blocks heard, and those before a tap
@@ -32,10 +30,10 @@ def has_rhythm(samples: np.ndarray) -> bool:
 
 
 def shape_probabilities(samples: np.ndarray, shapes: Sequence[str]) -> dict[str, float]:
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
     if len(shapes) == 1:
         return {shapes[0]: 1.0}
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
     heard, noise = _heard(samples)
     count = min(_TOSSES // len(shapes), _MOST_OF_A_SHAPE)
     taps = np.concatenate([_simulated_taps(shape, count) for shape in shapes])
@@ -87,7 +85,7 @@ def _rhythm(powers: np.ndarray) -> np.ndarray:
 @cache
 def _simulated_taps(shape: str, count: int) -> np.ndarray:
     """Power [tosses, blocks]. The same tosses serve every recording."""
-    file = cache_folder() / "pools" / installation_digest()[:16] / f"taps-{shape}-{count}.npz"
+    file = pool_folder() / f"taps-{shape}-{count}.npz"
     return kept(file, lambda: {"taps": _tossed(shape, count)})["taps"]
 
 
